@@ -1,0 +1,1 @@
+"""Files that the app ships: demo data, logo and styles."""
