@@ -1,0 +1,179 @@
+"""Three views of any model with parameters: its curves, its loss landscape and its surface.
+
+A model is a function from parameters (m, p) to outputs (m, d), and a loss is one from parameters (m, p)
+to (m,). Either may return NaN where parameters make no sense. Two parameters vary at a time: `vary`
+fixes the others.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import minimum_filter
+
+from flodr_core.errors import InputError
+
+Function = Callable[[np.ndarray], np.ndarray]
+
+_STENCIL = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), axis=-1).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """`loss[i, j]` is the loss at (x[j], y[i]). `valleys` are local minima, lowest first."""
+
+    x: np.ndarray
+    y: np.ndarray
+    loss: np.ndarray
+    valleys: np.ndarray  # (k, 2)
+    valley_losses: np.ndarray  # (k,)
+
+    @property
+    def best(self) -> np.ndarray:
+        return self.valleys[0]
+
+
+@dataclass(frozen=True)
+class Surface:
+    """What the model can reach in three of its outputs, and how close that comes to the observation."""
+
+    points: np.ndarray  # (resolution, resolution, 3)
+    observed: np.ndarray  # (3,)
+    nearest: np.ndarray  # (3,) on the surface
+    parameters: np.ndarray  # (2,) that give `nearest`
+
+    @property
+    def distance(self) -> float:
+        return float(np.linalg.norm(self.observed - self.nearest))
+
+
+def vary(function: Function, parameters: ArrayLike, free: tuple[int, int]) -> Function:
+    """`function` of the two parameters numbered `free`, with the others held at `parameters`."""
+
+    def of_two(pairs: np.ndarray) -> np.ndarray:
+        full = np.tile(np.asarray(parameters, np.float64), (len(pairs), 1))
+        full[:, free] = pairs
+        return function(full)
+
+    return of_two
+
+
+def squared_error(model: Function, observed: ArrayLike) -> Function:
+    """The loss that sums squared differences between the model's outputs and `observed`."""
+    return lambda parameters: ((model(parameters) - np.asarray(observed)) ** 2).sum(axis=1)
+
+
+def spaghetti(model: Function, parameters: ArrayLike) -> np.ndarray:
+    """One curve per set of parameters, (curves, d), without those where the model is undefined."""
+    curves = model(np.atleast_2d(np.asarray(parameters, np.float64)))
+    return curves[np.isfinite(curves).all(axis=1)]
+
+
+def parameter_space(
+    loss: Function,
+    bounds: ArrayLike,
+    resolution: int = 64,
+    *,
+    starts: ArrayLike = (),
+    n_valleys: int = 3,
+    separation: float = 0.1,
+    steps: int = 60,
+) -> Landscape:
+    """The loss on a grid over `bounds`, [(low, high), (low, high)], and its deepest valleys.
+
+    The grid's minima and any `starts` (for a valley narrower than the grid) are each refined by `steps`
+    rounds of local search. Minima within `separation`, a share of each range, count as one valley.
+    """
+    box = _checked(bounds, resolution)
+    x, y, grid = _grid(box, resolution)
+    values = loss(grid).reshape(resolution, resolution)
+    return Landscape(x, y, values, *_valleys(loss, box, grid, values, starts, n_valleys, separation, steps))
+
+
+def data_space(
+    model: Function,
+    bounds: ArrayLike,
+    observed: ArrayLike,
+    outputs: Sequence[int] = (0, 1, 2),
+    resolution: int = 48,
+    *,
+    starts: ArrayLike = (),
+    steps: int = 60,
+) -> Surface:
+    """The surface that three `outputs` trace over `bounds`, and its nearest point to `observed` (d,).
+
+    Nearest means by Euclidean distance in those three outputs.
+    """
+    if len(outputs) != 3:
+        raise InputError(f"Data space needs three outputs, not {len(outputs)}.")
+    box, chosen = _checked(bounds, resolution), list(outputs)
+    point = np.asarray(observed, np.float64)[chosen]
+
+    def traced(parameters: np.ndarray) -> np.ndarray:
+        return model(parameters)[:, chosen]
+
+    grid = _grid(box, resolution)[2]
+    points = traced(grid).reshape(resolution, resolution, 3)
+    on_grid = ((points - point) ** 2).sum(axis=2)
+    best = _valleys(squared_error(traced, point), box, grid, on_grid, starts, 3, 0.1, steps)[0][:1]
+    return Surface(points, point, traced(best)[0], best[0])
+
+
+def _checked(bounds: ArrayLike, resolution: int) -> np.ndarray:
+    box = np.asarray(bounds, np.float64)
+    if box.shape != (2, 2) or not np.isfinite(box).all() or (box[:, 0] >= box[:, 1]).any():
+        raise InputError("Bounds must be [(low, high), (low, high)], finite, with low below high.")
+    if resolution < 2:
+        raise InputError("The resolution must be at least 2.")
+    return box
+
+
+def _grid(box: np.ndarray, resolution: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    x, y = np.linspace(box[:, 0], box[:, 1], resolution).T
+    return x, y, np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+
+
+def _valleys(
+    loss: Function,
+    box: np.ndarray,
+    grid: np.ndarray,
+    values: np.ndarray,
+    starts: ArrayLike,
+    count: int,
+    separation: float,
+    steps: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    resolution, span = len(values), box[:, 1] - box[:, 0]
+    heights = np.where(np.isnan(values), np.inf, values)
+    window = 2 * max(1, round(separation * resolution)) + 1
+    minima = np.flatnonzero((heights == minimum_filter(heights, window)) & (heights < np.inf))
+    lowest = minima[np.argsort(heights.flat[minima], kind="stable")[:count]]
+    points = np.vstack([np.reshape(starts, (-1, 2)), grid[lowest]])
+    points, losses = _descend(loss, points, box, span / (resolution - 1), steps)
+    kept: list[int] = []
+    for i in np.argsort(losses, kind="stable"):
+        apart = all((np.abs(points[i] - points[j]) > separation * span).any() for j in kept)
+        if apart and losses[i] < np.inf:
+            kept.append(int(i))
+    if not kept:
+        raise InputError("The model is undefined everywhere within the bounds.")
+    return points[kept[:count]], losses[kept[:count]]
+
+
+def _descend(
+    loss: Function, points: np.ndarray, box: np.ndarray, cell: np.ndarray, steps: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pattern search from all points at once: it needs no gradient and one call of `loss` a step."""
+    each = np.arange(len(points))
+    reach, losses = np.ones(len(points)), np.full(len(points), np.inf)
+    for _ in range(max(steps, 1) if len(points) else 0):
+        tried = (points[:, None] + _STENCIL * cell * reach[:, None, None]).clip(box[:, 0], box[:, 1])
+        values = loss(tried.reshape(-1, 2)).reshape(len(points), -1)
+        values = np.where(np.isnan(values), np.inf, values)
+        pick = values.argmin(axis=1)
+        # A gain on the stencil's rim means that the floor lies further on: keep the stride.
+        travelling = (np.abs(_STENCIL[pick]).max(axis=1) == 1) & (values[each, pick] < losses)
+        reach = np.where(travelling, reach, reach / 2)
+        points, losses = tried[each, pick], values[each, pick]
+    return points, losses
