@@ -1,0 +1,1 @@
+"""The map: what to draw (scales, raster), its live view, and figures of it."""

@@ -1,0 +1,49 @@
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import Tab, chromium, served
+from tests.dashboard import projects
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def serve():
+    """serve(project path, ...) -> address with its token. The servers run until the tests end."""
+    with ExitStack() as servers:
+        yield lambda *arguments: servers.enter_context(served(*arguments))
+
+
+@pytest.fixture(scope="session")
+def corners(tmp_path_factory):
+    return projects.corners(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture(scope="session")
+def site(serve, corners, tmp_path_factory):
+    """site("corners") or site("pictures") -> address. All tests share this server, so write nothing to it."""
+    address = serve(corners.path, projects.pictures(tmp_path_factory.getbasetemp()).path)
+    return lambda name: address.replace("/?", f"/{name}?")
+
+
+@pytest.fixture
+def open_tab(browser):
+    """open_tab(address, **context options) -> Tab. A script error or an outside request fails the test."""
+    tabs = []
+
+    def open_tab(address, **options):
+        tabs.append(Tab(browser, address, **options))
+        return tabs[-1]
+
+    yield open_tab
+    for tab in tabs:
+        tab.context.close()
+    assert not [problem for tab in tabs for problem in tab.errors + tab.outside]
