@@ -1,0 +1,20 @@
+"""Write a project's map, evidence and notes as one HTML file."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("project", type=Path, metavar="PROJECT", help="a folder made by flodr fit")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.html")
+
+
+def run(args: argparse.Namespace) -> None:
+    from flodr_core.data.project import Project
+
+    project = Project.open(args.project)
+
+    from dashboard.review.report import write_report
+
+    write_report(project, args.output)
+    print(f"Wrote {args.output}")

@@ -1,0 +1,207 @@
+"""Run the dashboard for a team: bind, print the address, serve until told to stop."""
+
+import asyncio
+import errno
+import gc
+import logging
+import os
+import re
+import signal
+import socket
+import ssl
+import sys
+import tempfile
+import threading
+import webbrowser
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode
+
+from tornado.httpserver import HTTPServer
+from tornado.ioloop import IOLoop
+from tornado.netutil import bind_sockets
+
+from dashboard.access import TokenAccess, choose_token
+from dashboard.shipped import template
+from flodr_core.errors import InputError
+
+if TYPE_CHECKING:
+    from dashboard.oauth import OAuthAccess
+    from dashboard.routes import Site
+    from flodr_core.data.project import Project
+
+DEFAULT_PORT = 5006
+LOOPBACK = "127.0.0.1"
+
+
+def serve(
+    projects: Sequence["Project"],
+    *,
+    port: int = DEFAULT_PORT,
+    address: str = LOOPBACK,
+    prefix: str = "",
+    open_browser: bool = True,
+    token_file: Path | None = None,
+    certfile: Path | None = None,
+    keyfile: Path | None = None,
+    oauth_provider: str | None = None,
+    allowed_users: Sequence[str] = (),
+) -> None:
+    """Serve `projects` until Ctrl-C or SIGTERM. Port 0 takes any free port."""
+    prefix = _checked_prefix(prefix)
+    access = _access(token_file, oauth_provider, allowed_users)
+    tls = _tls(certfile, keyfile)
+    sockets = _bind(address, port)
+    host = socket.gethostname() if address in ("", "0.0.0.0", "::") else address
+    host = f"[{host}]" if ":" in host else host
+    home = f"{'https' if tls else 'http'}://{host}:{sockets[0].getsockname()[1]}{prefix}/"
+    entrance = f"{home}?{urlencode({'token': access.secret})}" if isinstance(access, TokenAccess) else home
+    if not tls and not all(bound.getsockname()[0].startswith(("127.", "::1")) for bound in sockets):
+        print(
+            "Warning: without --ssl-certfile, token and data cross the network unencrypted.", file=sys.stderr
+        )
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+
+    async def run(private_folder: Path) -> None:
+        stop = asyncio.Event()
+        loop = asyncio.get_running_loop()
+        if open_browser:  # it starts while we do; the socket holds its request
+            _open_browser(entrance, private_folder)
+        gc.disable()  # imports make many objects and no garbage
+        site = _site(projects, access, prefix)
+        gc.freeze()  # Panel collects after each closed tab, and would otherwise walk every imported module
+        gc.enable()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        site.initialize(IOLoop.current())
+        site.start()
+        server = HTTPServer(site, ssl_options=tls, xheaders=True, max_body_size=64 << 10)
+        server.add_sockets(sockets)
+        # A service's output goes to a log, and whoever wrote the file knows the token.
+        print(f"FloDR Dashboard is at {home if token_file else entrance}", flush=True)
+        warming = asyncio.create_task(_warm_the_rest(site, projects))
+        await stop.wait()
+        warming.cancel()
+        server.stop()
+        site.stop()
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the loop takes over
+    try:
+        with tempfile.TemporaryDirectory(prefix="flodr-") as folder:
+            asyncio.run(run(Path(folder)))
+    finally:
+        for bound in sockets:
+            bound.close()
+
+
+def _site(projects: Sequence["Project"], access: "TokenAccess | OAuthAccess", prefix: str) -> "Site":
+    # Imported late, so that a mistake in the options is reported before the slow imports.
+    import panel as pn
+    from bokeh.application.handlers import FunctionHandler
+    from panel.io.application import Application
+
+    from dashboard.page import warm
+    from dashboard.review.room import room_of
+    from dashboard.routes import RESERVED, Site
+    from dashboard.session import report_to_tab, start_session
+
+    pn.config.exception_handler = report_to_tab
+    pn.config.browser_info = False
+    by_slug = dict(zip(slugs([project.name for project in projects], RESERVED), projects, strict=True))
+    applications = {}
+    for slug, project in by_slug.items():
+        warm(project)
+        start = partial(start_session, room_of(project), len(projects) > 1)
+        applications[slug] = Application(FunctionHandler(start))
+    return Site(applications, by_slug, access, prefix)
+
+
+async def _warm_the_rest(site: "Site", projects: Sequence["Project"]) -> None:
+    """Load the decoders and charts, but not while the first visitor waits for the first map."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(site.visited.wait(), 5)
+        await asyncio.sleep(1.5)
+
+    def load() -> None:
+        from dashboard.views.warming import warm
+
+        for project in projects:
+            with suppress(InputError):  # a damaged model is reported to whoever clicks
+                project.model.inverse_transform([[0.0, 0.0]])
+        for project in projects:
+            warm(project)
+        gc.freeze()
+
+    threading.Thread(target=load, daemon=True).start()
+
+
+def slugs(names: Sequence[str], reserved: set[str]) -> list[str]:
+    """A distinct, URL-safe word for each name."""
+    chosen: list[str] = []
+    for name in names:
+        slug = stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "project"
+        copy = 1
+        while slug in reserved or slug in chosen:
+            copy += 1
+            slug = f"{stem}-{copy}"
+        chosen.append(slug)
+    return chosen
+
+
+def _checked_prefix(prefix: str) -> str:
+    prefix = prefix.strip("/")
+    if prefix and not re.fullmatch(r"[\w~-][\w.~-]*(/[\w~-][\w.~-]*)*", prefix, re.ASCII):
+        raise InputError(f"The prefix must be a plain path such as /lab/flodr, not {prefix!r}.")
+    return f"/{prefix}" if prefix else ""
+
+
+def _access(
+    token_file: Path | None, provider: str | None, users: Sequence[str]
+) -> "TokenAccess | OAuthAccess":
+    if provider is None:
+        if users:
+            raise InputError("--allow-user needs --oauth-provider: a token does not say who holds it.")
+        return TokenAccess(choose_token(token_file))
+    if token_file:
+        raise InputError("Choose between --token-file and --oauth-provider.")
+    from dashboard.oauth import OAuthAccess
+
+    return OAuthAccess(provider, users)
+
+
+def _tls(certfile: Path | None, keyfile: Path | None) -> ssl.SSLContext | None:
+    if certfile is None:
+        if keyfile:
+            raise InputError("--ssl-keyfile needs --ssl-certfile.")
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(certfile, keyfile, os.environ.get("BOKEH_SSL_PASSWORD"))
+    except OSError as error:
+        raise InputError(f"Cannot use the certificate {certfile} and its key: {error}") from None
+    return context
+
+
+def _bind(address: str, port: int) -> list[socket.socket]:
+    if not 0 <= port <= 65535:
+        raise InputError(f"A port lies between 0 and 65535, not at {port}.")
+    try:
+        return bind_sockets(port, address)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(
+                f"Port {port} is already in use. Choose another with --port, or any free one with --port 0."
+            ) from None
+        raise InputError(f"Cannot listen on {address}, port {port}: {error.strerror}.") from None
+
+
+def _open_browser(url: str, private_folder: Path) -> None:
+    """Open `url` through a file that only we can read: every user of a machine can read command lines."""
+    if sys.platform == "linux" and not {"BROWSER", "DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        return  # a text browser would take over the terminal
+    page = private_folder / "open.html"
+    page.write_text(template("server_open.html").render(url=url), encoding="utf-8")
+    threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
