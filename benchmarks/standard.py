@@ -13,7 +13,9 @@ FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-
 
 def fashion_pixels(n: int = 70_000) -> tuple[np.ndarray, np.ndarray]:
     def read(kind: str, header: int) -> np.ndarray:
-        parts = [gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes()) for part in ("train", "t10k")]
+        parts = [
+            gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes()) for part in ("train", "t10k")
+        ]
         return np.concatenate([np.frombuffer(part, np.uint8, offset=header) for part in parts])
 
     rows = np.random.default_rng(0).permutation(70_000)[:n]
@@ -46,7 +48,9 @@ class Scorer:
         self.neighbours, self.distances = self._measure(X)
 
     def _measure(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        found = NearestNeighbors(n_neighbors=101).fit(points).kneighbors(points[self.rows], return_distance=False)
+        found = (
+            NearestNeighbors(n_neighbors=101).fit(points).kneighbors(points[self.rows], return_distance=False)
+        )
         others = np.array([near[near != row][:100] for row, near in zip(self.rows, found, strict=True)])
         return others, np.linalg.norm(points[self.pairs[0]] - points[self.pairs[1]], axis=1)
 

@@ -35,4 +35,6 @@ def take_rows(table: Tensor, rows: Tensor) -> Tensor:
 
 def weighted_rows(table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
     """sum_j weights[i, j] * table[rows[i, j]], without gathering the rows."""
-    return torch.nn.functional.embedding_bag(rows, table, per_sample_weights=weights.to(table.dtype), mode="sum")
+    return torch.nn.functional.embedding_bag(
+        rows, table, per_sample_weights=weights.to(table.dtype), mode="sum"
+    )

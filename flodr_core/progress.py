@@ -19,7 +19,9 @@ def silent(done: float) -> None:
 def progress_bar(title: str, verbose: bool) -> Iterator[Progress]:
     """A bar on standard error, which appears only if the work lasts."""
     layout = "{desc:<18}{percentage:3.0f}%|{bar:30}| {elapsed}"
-    with tqdm(desc=title, total=1000, disable=not verbose, delay=1, mininterval=0.5, bar_format=layout) as bar:
+    with tqdm(
+        desc=title, total=1000, disable=not verbose, delay=1, mininterval=0.5, bar_format=layout
+    ) as bar:
         yield lambda done: bar.update(max(0, int(1000 * done) - bar.n))
         bar.update(1000 - bar.n)
 

@@ -36,7 +36,11 @@ class Attraction:
 
     def __init__(self, neighbours: Tensor, weights: Tensor) -> None:
         n, k = neighbours.shape
-        parts = (weights.flatten().cpu().numpy() / 2, neighbours.flatten().cpu().numpy(), np.arange(n + 1) * k)
+        parts = (
+            weights.flatten().cpu().numpy() / 2,
+            neighbours.flatten().cpu().numpy(),
+            np.arange(n + 1) * k,
+        )
         directed = scipy.sparse.csr_array(parts, shape=(n, n))
         directed.sort_indices()
         graph = directed + directed.T
@@ -58,7 +62,9 @@ class Attraction:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
             shape = (Y.shape[1], Y.shape[1])
-            self._matrix = torch.sparse_csr_tensor(self._starts, self._columns, self._pq, shape, check_invariants=False)
+            self._matrix = torch.sparse_csr_tensor(
+                self._starts, self._columns, self._pq, shape, check_invariants=False
+            )
         self.stiffness = self._matrix @ torch.ones_like(Y[0])
 
     def __call__(self, Y: Tensor) -> Tensor:

@@ -57,7 +57,9 @@ def nearest(queries: Tensor, rows: Tensor, k: int, jaccard: bool = False) -> tup
     return distances.clamp_min_(0), found
 
 
-def neighbour_graph(X: Tensor, k: int, jaccard: bool, progress: Progress = silent) -> tuple[Tensor, Tensor, Tensor]:
+def neighbour_graph(
+    X: Tensor, k: int, jaccard: bool, progress: Progress = silent
+) -> tuple[Tensor, Tensor, Tensor]:
     """Each row's k nearest other rows: squared distances, row numbers, and the row's cell.
 
     Rows are clustered into cells. A cell's rows are compared with the rows of the cells that most of
@@ -80,7 +82,9 @@ def neighbour_graph(X: Tensor, k: int, jaccard: bool, progress: Progress = silen
         progress(number / len(members))
         votes = X.new_zeros(len(centres)).index_add_(0, close[own].flatten(), rank_votes.repeat(len(own)))
         gaps = (centres - centres[number]).square().sum(1)
-        priority = votes + 0.01 * gaps.mean() / (gaps + gaps.mean() + 1e-30)  # cells without votes: nearest first
+        priority = votes + 0.01 * gaps.mean() / (
+            gaps + gaps.mean() + 1e-30
+        )  # cells without votes: nearest first
         priority[number] = torch.inf
         order = priority.argsort(descending=True)
         enough = int((sizes[order].cumsum(0) < CANDIDATES).sum()) + 1

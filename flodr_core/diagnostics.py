@@ -1,0 +1,141 @@
+"""The estimator's methods for the three fields and their tests."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from flodr_core import checks
+from flodr_core.decoder import Decoder
+from flodr_core.fields.atypicality import atypicality
+from flodr_core.fields.contrast import hidden_contrast
+from flodr_core.fields.held_out import certify_density, judge_rows
+from flodr_core.fields.labels import as_column, encode
+from flodr_core.fields.results import Certificate, Contrast
+from flodr_core.fields.spread import spread
+from flodr_core.progress import Progress
+
+
+class Diagnostics(Decoder):
+    @property
+    def spread_units_(self) -> str:
+        return "standard deviations" if self._fit.standardized else "input units"
+
+    def conditional_spread(self, Y: Any = None, n_samples: int | None = 64) -> np.ndarray:
+        """The root of the total variance of inputs drawn at each position, by default each training row's.
+
+        `n_samples=None` gives the exact value.
+        """
+        fit, flow = self._fit, self._density
+        n_samples = None if n_samples is None else checks.count(n_samples, "n_samples")
+        positions = fit.row_index.Y if Y is None else self._positions(Y)
+        with self._progress("Spread") as progress:
+            values = fit.unit * spread(
+                flow, positions, n_samples, np.random.default_rng([fit.seed, 3]), progress
+            )
+        return fit.for_all_rows(values) if Y is None else values
+
+    def atypicality(self, n_samples: int | None = 128) -> np.ndarray:
+        """For each training row, the share of inputs drawn at its position that lie nearer to their mean.
+
+        The row and its copies are left out of the density that judges it. `n_samples=None` is exact.
+        """
+        fit, n_samples = self._fit, None if n_samples is None else checks.count(n_samples, "n_samples")
+        luck = np.random.default_rng([fit.seed, 4]).random(len(fit.copies.first))[fit.copies.of_row]
+        return atypicality(self._judged()[:, 1], n_samples, luck)
+
+    def atypicality_distance(self) -> np.ndarray:
+        """Each training row's distance from the mean at its position, over the spread there. It breaks ties."""
+        return self._judged()[:, 0].copy()
+
+    def _judged(self) -> np.ndarray:
+        fit, flow = self._fit, self._density
+        if fit.judged is None:
+            own = fit.copies.of_row[fit.on_map]
+            with self._progress("Atypicality") as progress:
+                predicted, distance, score = judge_rows(flow, fit.table[own], fit.row_index.Y, own, progress)
+            fit.judged = fit.for_all_rows(np.stack([distance / predicted, score], axis=1))
+        return fit.judged
+
+    def spread_calibration(self) -> Certificate:
+        """Whether a spread fitted on half of the rows predicts the variance of the other half."""
+        return self._certificate("spread")
+
+    def atypicality_calibration(self) -> Certificate:
+        """Whether held-out atypicality is uniform, overall and cell by cell."""
+        return self._certificate("atypicality")
+
+    def _certificate(self, field: str) -> Certificate:
+        fit, flow = self._fit, self._density
+        if fit.certificates is None:
+            groups = None if fit.groups is None else fit.groups[fit.copies.first]
+            with self._progress("Held-out tests") as progress:
+                fit.certificates = certify_density(flow.X, flow.index.Y, groups, fit.unit, fit.seed, progress)
+        return deepcopy(fit.certificates[field])
+
+    def hidden_contrast(
+        self, labels: Any, n_perm: int = 99, alpha: float = 0.01, groups: Any = None
+    ) -> tuple[np.ndarray, Certificate]:
+        """The nats about a label that the input has and the map loses, at each row, and their certificate."""
+        contrast = self.contrast(labels, n_perm, alpha, groups)
+        return contrast.field, contrast.certificate
+
+    def contrast(
+        self,
+        labels: Any,
+        n_perm: int = 99,
+        alpha: float = 0.01,
+        groups: Any = None,
+        progress: Progress | None = None,
+    ) -> Contrast:
+        """`hidden_contrast` with its smoothed field and held-out probabilities. `groups` default to the fit's."""
+        if progress is None:
+            with self._progress("Hidden contrast") as bar:
+                return self.contrast(labels, n_perm, alpha, groups, bar)
+        fit = self._fit
+        codes, classes, note = encode(as_column(labels, len(fit.X), "labels"))
+        groups = fit.groups if groups is None else checks.groups(groups, len(fit.X))
+        rows = self._one_copy_each(codes >= 0)
+        found = hidden_contrast(
+            fit.table,
+            fit.embedding[rows].astype(np.float64),
+            codes[rows],
+            classes,
+            None if groups is None else groups[rows],
+            at=fit.row_index.Y,
+            n_perm=checks.count(n_perm, "n_perm"),
+            alpha=alpha,
+            seed=fit.seed,
+            progress=progress,
+        )
+        missing = int((codes < 0).sum())
+        found.certificate["notes"] += [note] if note else []
+        found.certificate["notes"] += [f"Rows without a label were left out: {missing:,}."] if missing else []
+        own = fit.copies.of_row[fit.on_map]
+        probabilities = {view: fit.for_all_rows(p[own]) for view, p in found.probabilities.items()}
+        field, painted = fit.for_all_rows(found.field), fit.for_all_rows(found.painted)
+        return Contrast(field, painted, found.certificate, classes, codes, probabilities)
+
+    def _one_copy_each(self, labelled: np.ndarray) -> np.ndarray:
+        """Copies count once. Where their labels differ a random one speaks, so that order gives no bias."""
+        fit = self._fit
+        rows = np.random.default_rng([fit.seed, 5]).permutation(fit.on_map)
+        rows = rows[np.argsort(~labelled[rows], kind="stable")]
+        return rows[np.unique(fit.copies.of_row[rows], return_index=True)[1]]
+
+    def diagnostics(self, labels: Any = None, **kw: Any) -> dict[str, dict[str, Any]]:
+        """The spread (with a density) and the hidden contrast (with labels): field, cert, units and label."""
+        found = {}
+        if self.density or labels is None:
+            found["spread"] = (
+                self.conditional_spread(),
+                self.spread_calibration(),
+                self.spread_units_,
+                "Conditional spread",
+            )
+        if labels is not None:
+            found["hidden_contrast"] = *self.hidden_contrast(labels, **kw), "nats", "Hidden contrast"
+        return {
+            name: dict(zip(("field", "cert", "units", "label"), parts, strict=True))
+            for name, parts in found.items()
+        }
