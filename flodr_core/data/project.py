@@ -13,6 +13,7 @@ import numpy as np
 
 from flodr_core.data.additions import Addition, Additions
 from flodr_core.data.store import FORMAT, REVIEW, StoredFit
+from flodr_core.data.wording import find
 from flodr_core.errors import InputError
 
 # pandas, scipy and torch are imported where they are used: `flodr info` has no time for them.
@@ -35,7 +36,7 @@ class Project:
         self._model: FloDR | None = None
         self._model_lock = threading.Lock()
         self.path = path.resolve()
-        self.name: str = facts["name"] or self.path.name.removesuffix(".flodr")
+        self.name: str = self.path.name.removesuffix(".flodr")
         self.fit_id = self._fit.id
         self.data_id: str = facts["data_id"]  # the same for every fit of the same rows in the same order
         self.n_rows: int = facts["n_rows"]
@@ -151,10 +152,13 @@ class Project:
     @cached_property
     def source_table(self) -> pd.DataFrame:
         """The user's columns in their own types, indexed by row name, with the rows that the fit dropped."""
+        import pandas as pd
         import pyarrow
         import pyarrow.parquet
 
-        return pyarrow.parquet.read_table(pyarrow.BufferReader(self._fit.content("rows.parquet"))).to_pandas()
+        rows = pyarrow.parquet.read_table(pyarrow.BufferReader(self._fit.content("rows.parquet")))
+        text = dict.fromkeys([pyarrow.string(), pyarrow.large_string()], pd.StringDtype("pyarrow"))
+        return rows.to_pandas(types_mapper=text.get)
 
     @cached_property
     def source_rows(self) -> np.ndarray:
@@ -184,13 +188,13 @@ class Project:
 
     @cached_property
     def shown_matrix(self) -> Any:
-        """(rows, shown features): an array, or a scipy CSC matrix."""
+        """(rows, shown features): an array, or a scipy CSR matrix."""
         if not self._fit.has("shown.indptr"):
             return self._fit.array("shown") if self._fit.has("shown") else self.X
-        from scipy.sparse import csc_array
+        from scipy.sparse import csr_array
 
         parts = tuple(self._fit.array(f"shown.{part}") for part in ("data", "indices", "indptr"))
-        return csc_array(parts, shape=(self.n_rows, len(self.shown_features)))
+        return csr_array(parts, shape=(self.n_rows, len(self.shown_features)))
 
     def feature_values(self, column: int) -> np.ndarray:
         """One shown feature for every row."""
@@ -207,11 +211,13 @@ class Project:
     def decodes_to_shown(self) -> bool:
         return self._facts["shown_features"] is None or self._fit.has("loadings")
 
-    def to_shown(self, decoded: np.ndarray) -> np.ndarray:
-        """Decoded rows (..., features) as shown features; unchanged where `decodes_to_shown` is false."""
+    def to_shown(self, decoded: np.ndarray, columns: Any = None) -> np.ndarray:
+        """Decoded rows (..., features) as shown features; unchanged unless `decodes_to_shown`."""
+        columns = slice(None) if columns is None else columns
         if not self._fit.has("loadings"):
-            return decoded
-        return np.asarray(decoded, np.float32) @ self._fit.array("loadings") + self._fit.array("offset")
+            return decoded[..., columns]
+        loadings, offset = self._fit.array("loadings")[:, columns], self._fit.array("offset")[columns]
+        return np.asarray(decoded, np.float32) @ loadings + offset
 
     @property
     def image_shape(self) -> tuple[int, ...] | None:
@@ -261,7 +267,6 @@ class Project:
         return list(self._contrast_facts())
 
     def contrast(self, label: str) -> Contrast:
-        from flodr_core.data.columns import find
         from flodr_core.fields.results import Contrast
 
         find(label, self.labels, "hidden contrast")
@@ -307,6 +312,10 @@ class Project:
     def _from_fit(self, kind: str, label: str) -> Addition:
         stored = self._stored(kind)
         return Addition(stored[label], self._fit.arrays(f"{kind}.{list(stored).index(label)}."))
+
+
+def verdict(certificate: Mapping[str, Any]) -> str:
+    return {True: "pass", False: "fail", None: "undecided"}[certificate["passed"]]
 
 
 def pack_contrast(label: str, contrast: Contrast) -> Addition:
