@@ -73,7 +73,7 @@ class Column:
         finite = self.values[np.isfinite(self.values)]
         if not len(finite):
             return None
-        low, high = np.quantile(finite, [0.01, 0.99], method="nearest")
+        low, high = np.quantile(finite[:: len(finite) // 50_000 | 1], [0.01, 0.99], method="nearest")
         if low == high:  # a gene that few cells express
             low, high = finite.min(), finite.max()
         return float(low), float(high)
@@ -111,9 +111,18 @@ def certificate_of(project: "Project", key: str) -> Mapping[str, Any]:
     return project.certificates["hidden_contrast"][name] if kind == "hidden" else project.certificates[name]
 
 
-@lru_cache(maxsize=96)
 def project_column(project: "Project", key: str) -> Column:
-    """The column of this key, shared by all tabs."""
+    kind, _, name = key.partition(":")
+    if kind != "loss":
+        return _shared_column(project, key)
+    from dashboard.views.classifiers import row_loss
+
+    classifier, _, label = name.partition(":")  # not shared by key: a user can replace their probabilities
+    return Column(key, f"Loss: {label} ({classifier})", row_loss(project, label, classifier), units="nats")
+
+
+@lru_cache(maxsize=96)
+def _shared_column(project: "Project", key: str) -> Column:
     kind, _, name = key.partition(":")
     if kind == "meta" and name in project.metadata.columns:
         return Column.of(key, name, project.metadata[name], stored_colours=project.colours.get(name, {}))
@@ -128,10 +137,4 @@ def project_column(project: "Project", key: str) -> Column:
                 (project.spread, project.spread_units) if key == SPREAD else (project.atypicality, "")
             )
         return Column(key, title, np.asarray(values), units=units, certificate=certificate_of(project, key))
-    if kind == "loss":
-        from dashboard.views.classifiers import row_loss
-
-        classifier, _, label = name.partition(":")
-        values = np.asarray(row_loss(project, label, classifier))
-        return Column(key, f"Loss: {label} ({classifier})", values, units="nats")
     raise InputError(f"This project has no column {key[:80]!r}.")

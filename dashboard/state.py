@@ -53,7 +53,7 @@ class State(param.Parameterized):
     extra_columns = param.Dict({}, doc="Key -> Column; set it through `add_column`")
     pins = param.List([], doc="Marks of notes: dicts of id, x, y, label and, for a tooltip, text")
     opened_pin = param.Parameter(None, doc="Triggered with the id of a pin that was clicked")
-    notice = param.String("", doc="Triggered by `notify`")
+    notice = param.String("", doc="Set by `notify`; watch it with onlychanged=False")
 
     #: The parameters that `snapshot` holds; watch these to follow a view.
     VIEW = snapshot.VIEW
@@ -70,9 +70,7 @@ class State(param.Parameterized):
 
     def notify(self, text: str) -> None:
         """Show a short plain-text message in this tab."""
-        with param.discard_events(self):
-            self.notice = text
-        self.param.trigger("notice")
+        self.notice = text
 
     # Columns
 

@@ -4,6 +4,7 @@ Each token of `LIGHT` and `DARK` is also a CSS variable on the page: `muted` is 
 """
 
 import colorsys
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,10 @@ RAMPS = {
         "#00224e #123570 #3b496c #575d6d #707173 #8a8678 #a59c74 #c3b369 #e1cc55",
         "#35456c #4f576c #666970 #7d7c78 #948e77 #aea371 #c8b866 #e5cf52 #fee838",
     ),
+    "Heat": (
+        "#fb9f3a #f4843a #e8683c #d84d42 #c33749 #a8274f #891d52 #68184f #471446",
+        "#c03a76 #d6456c #e95562 #f66e5c #fc8961 #fea571 #fec185 #fddc9e #fcf9bb",
+    ),
     "Blue to red": (
         "#1c4f9c #3a7cc0 #73a8d6 #abc6de #d6d6d8 #e9b9a2 #e38a68 #ca4f3d #9e142a",
         "#9ed2ff #66aef0 #4a88c4 #476689 #4a4e57 #8a5c52 #c56a4d #f08653 #ffbb80",
@@ -95,9 +100,11 @@ def category_palette(n: int, name: str | None = None) -> list[str]:
     return listed[:n] + to_hex(255 * np.array(further))
 
 
-def ramp(name: str, n: int, dark: bool) -> list[str]:
+@lru_cache(maxsize=64)
+def ramp(name: str, n: int, dark: bool, part: tuple[float, float] = (0, 1)) -> list[str]:
+    """`n` colours from one fraction of a ramp to another."""
     stops = to_rgb(RAMPS[name][dark].split())
-    at = np.linspace(0, len(stops) - 1, n)
+    at = np.linspace(*part, n) * (len(stops) - 1)
     return to_hex(np.column_stack([np.interp(at, range(len(stops)), channel) for channel in stops.T]))
 
 

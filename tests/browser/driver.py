@@ -88,7 +88,7 @@ class Tab:
                 self.page.mouse.wheel(0, -200)
 
     def drag(self, tool, points, key=None):
-        """Drag through `points` with "Pan", "Lasso", "Box" or "Path", holding `key` (Shift adds, Alt subtracts)."""
+        """Drag through `points` with Pan, Lasso, Box or Path, holding `key` (Shift adds, Alt subtracts)."""
         self.map.get_by_role("button", name=tool, exact=True).click()
         first, *rest = [self.on_screen(x, y) for x, y in points]
         if key:

@@ -50,7 +50,7 @@ def corners(folder):
             "only": "same",
             "empty": np.nan,
             "dose": dose,
-            **{name: rows + 0.5 for name in ODD_NAMES},
+            **dict.fromkeys(ODD_NAMES, rows + 0.5),
         },
         index=[f"cell-{row}" for row in rows],
     )
@@ -61,7 +61,7 @@ def corners(folder):
 
 @cache
 def pictures(folder):
-    """Grey 8 × 8 images with one bright quarter, the one that their disc has on the map; and a SMILES column."""
+    """Grey 8 × 8 images, bright in the quarter that their disc has on the map; and a SMILES column."""
     from flodr_core import FloDR, Project
 
     rng = np.random.default_rng(1)
