@@ -36,7 +36,6 @@ def start_session(room: Room, has_chooser: bool, document: Document) -> None:
     """Fill the document of a new browser tab, with the view that its address names."""
     request = document.session_context.request  # type: ignore[union-attr]
     document.template = shipped_text("server_app.html")
-    document.template_variables["icon"] = "data:,"
     document.config.update(reconnect_session=False, notify_connection_status=False)
     document.js_on_event("connection_lost", CustomJS(code="dispatchEvent(new Event('flodr-disconnected'))"))
     with set_curdoc(document):
