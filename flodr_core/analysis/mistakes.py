@@ -77,6 +77,11 @@ class Mistakes:
             for t, p in zip(true[order], predicted[order], strict=True)
         ]
 
+    def most_confused(self, count: int) -> np.ndarray:
+        """Up to `count` classes, in the order in which they appear among the largest confusions."""
+        involved = [code for confusion in self.largest_confusions(count**2) for code in confusion[:2]]
+        return np.array(list(dict.fromkeys([*involved, *range(len(self.confusion))]))[:count])
+
     def rows_of(self, true: int, predicted: int) -> np.ndarray:
         return np.flatnonzero((self.codes == true) & (self.predicted == predicted))
 

@@ -38,7 +38,8 @@ class Landscape:
 class Surface:
     """What the model can reach in three of its outputs, and how close that comes to the observation."""
 
-    points: np.ndarray  # (resolution, resolution, 3)
+    grid: np.ndarray  # (resolution ** 2, 2) parameters
+    points: np.ndarray  # (resolution, resolution, 3) that they give
     observed: np.ndarray  # (3,)
     nearest: np.ndarray  # (3,) on the surface
     parameters: np.ndarray  # (2,) that give `nearest`
@@ -117,7 +118,7 @@ def data_space(
     points = traced(grid).reshape(resolution, resolution, 3)
     on_grid = ((points - point) ** 2).sum(axis=2)
     best = _valleys(squared_error(traced, point), box, grid, on_grid, starts, 3, 0.1, steps)[0][:1]
-    return Surface(points, point, traced(best)[0], best[0])
+    return Surface(grid, points, point, traced(best)[0], best[0])
 
 
 def _checked(bounds: ArrayLike, resolution: int) -> np.ndarray:

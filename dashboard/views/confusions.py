@@ -1,0 +1,140 @@
+"""The confusion matrix as a Hinton diagram, its largest entries, and the rows behind one of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+from bokeh.models import NoOverlap
+
+from dashboard import theme
+from dashboard.state import State
+from dashboard.views.charts import Chart, hoverable, styled, ticks
+from dashboard.views.classifiers import Judgement
+from dashboard.views.judged import Choice, JudgedSection, Tile
+from dashboard.views.widgets import Text, counted, percent
+from flodr_core.analysis import interleave
+
+NAMED_CLASSES = 24  # as many names as fit along an axis
+EXAMPLES = 6
+
+
+@dataclass(frozen=True)
+class Confused:
+    judged: Judgement
+    classes: np.ndarray  # those drawn, in order
+    shares: np.ndarray  # among them
+    pair: tuple[int, int] | None
+    mistaken: list[Tile]
+    interleaved: list[Tile]
+
+
+class Confusions(JudgedSection):
+    def __init__(self, state: State, choice: Choice) -> None:
+        super().__init__(state, choice)
+        self._pair: tuple[str, str] | None = None
+        self._shown: Confused | None = None
+        self._on = {"diagonal": True, "few": False}
+        self._switches = Text(self.act)
+        self._diagram = Chart(state, "hinton", self._click)
+        self._details = Text(self.act)
+        self.body.extend([self._switches, self._diagram, self._details])
+
+    def compute(self) -> Confused:
+        judged = self.judgement()
+        found, names = judged.mistakes, judged.classes
+        classes = found.most_confused(NAMED_CLASSES) if self._on["few"] else np.arange(len(names))
+        shares = found.confusion_shares(self._on["diagonal"])[np.ix_(classes, classes)]
+        if self._pair and {*self._pair} <= {*names}:
+            true, predicted = map(names.index, self._pair)
+        elif largest := found.largest_confusions(1):
+            true, predicted = largest[0][:2]
+        else:
+            return Confused(judged, classes, shares, None, [], [])
+        mistaken = self.tiles(judged, found.worst_rows(EXAMPLES, found.rows_of(true, predicted)))
+        examples = interleave(*(found.examples(code, EXAMPLES) for code in (true, predicted)))
+        return Confused(judged, classes, shares, (true, predicted), mistaken, self.tiles(judged, examples))
+
+    def draw(self, result: Confused) -> None:
+        self._shown, judged = result, result.judged
+        self._switches.show("hinton_switches", on=self._on, few=NAMED_CLASSES, total=len(judged.classes))
+        self._draw_diagram(result)
+        self._details.show(
+            "confusions",
+            found=judged.mistakes,
+            names=judged.classes,
+            full=result.shares.max(),
+            zoomable=len(result.classes) > NAMED_CLASSES,
+            pair=result.pair,
+            mistaken=result.mistaken,
+            interleaved=result.interleaved,
+        )
+
+    def _draw_diagram(self, result: Confused) -> None:
+        colour, n = theme.tokens(self.state.dark), len(result.classes)
+        names = np.array(result.judged.classes, object)[result.classes]
+        y, x = np.nonzero(result.shares)
+        shares, true, predicted = result.shares[y, x], result.classes[y], result.classes[x]
+        half = 0.47 * np.sqrt(shares / shares.max(initial=1e-12))
+        chosen = np.array([(t, p) == result.pair for t, p in zip(true, predicted, strict=True)], float)
+        counts = result.judged.mistakes.confusion[true, predicted]
+        details = [
+            f"{counted(rows)}, {percent(share)} of the class"
+            for rows, share in zip(counts, shares, strict=True)
+        ]
+        squares = hv.Rectangles(
+            (x - half, y - half, x + half, y + half, np.where(x == y, colour["accent"], colour["fail"])),
+            vdims="c",
+        )
+        cells = hv.Rectangles(
+            (x - 0.5, y - 0.5, x + 0.5, y + 0.5, names[y], names[x], details, chosen),
+            vdims=["true", "taken", "details", "chosen"],
+        )
+        outline = hoverable(colour["text"]) | {"line_alpha": "chosen", "line_color": colour["text"]}
+        zoom = ["wheel_zoom", "pan"] if n > NAMED_CLASSES else []
+        layers = styled(squares, fill_color="c", line_alpha=0, default_tools=zoom) * styled(
+            cells, **outline, hover_tooltips="<b>@true</b> taken for <b>@taken</b><br>@details"
+        )
+        named = ticks(list(names), 14)
+        self._diagram.show(
+            layers,
+            400 if n > 6 else 300,
+            shape=tuple(names),
+            adjust=lambda figure: _limit_zoom(figure, n),
+            xticks=named,
+            yticks=named,
+            xlim=(-0.5, n - 0.5),
+            ylim=(-0.5, n - 0.5),
+            xlabel="taken for",
+            ylabel="true class",
+            xrotation=90 if n * max(len(name) for _, name in named) > 40 else 0,
+            invert_yaxis=True,
+            active_tools=zoom,
+            framewise=False,
+        )
+
+    def _click(self, x: float, y: float) -> None:
+        place = np.rint([y, x]).astype(int)
+        if (shown := self._shown) and ((place >= 0) & (place < len(shown.classes))).all():
+            true, predicted = shown.classes[place]
+            if shown.shares[*place]:
+                self.act("pair", f"{true} {predicted}")
+
+    def act(self, action: str, value: str) -> None:
+        if action == "pair" and self._shown:
+            judged, (true, predicted) = self._shown.judged, map(int, value.split())
+            self._pair = judged.classes[true], judged.classes[predicted]
+            self.state.select(judged.mistakes.rows_of(true, predicted))
+            self.refresh()
+        elif action in self._on:
+            self._on[action] = not self._on[action]
+            self.refresh()
+        else:
+            super().act(action, value)
+
+
+def _limit_zoom(figure: Any, n: int) -> None:
+    """Names that would overlap are left out until the diagram is zoomed."""
+    for axis in figure.axis:
+        axis.major_label_policy = NoOverlap(min_distance=1)
+    figure.x_range.bounds = figure.y_range.bounds = (-0.5, n - 0.5)

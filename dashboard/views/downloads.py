@@ -1,0 +1,48 @@
+"""A button that makes a table and sends it to the browser."""
+
+import asyncio
+import io
+from collections.abc import Callable
+
+import pandas as pd
+import panel as pn
+
+from dashboard.review.store import selection_columns
+from dashboard.state import State
+from dashboard.views.comparison import selected_rows
+from dashboard.views.widgets import STYLE
+from flodr_core.data import export
+from flodr_core.errors import InputError
+
+MAX_ROWS = 1_000_000  # a download is one message to the browser, held in memory at both ends
+
+
+class Download(pn.viewable.Viewer):
+    def __init__(
+        self, state: State, label: str, stem: str, format: str, make: Callable[[], pd.DataFrame]
+    ) -> None:
+        super().__init__()
+        self._format, self._make = format, make
+        self.button = pn.widgets.FileDownload(
+            label=label,
+            filename=f"{state.project.name}-{stem}.{format}",
+            callback=self._content,
+            stylesheets=[STYLE],
+            margin=0,
+        )
+
+    def __panel__(self) -> pn.widgets.FileDownload:
+        return self.button
+
+    async def _content(self) -> io.BytesIO:
+        content = io.BytesIO()
+        await asyncio.to_thread(lambda: export.write_table(self._make(), content, self._format))
+        content.seek(0)
+        return content
+
+
+def selection_table(state: State) -> pd.DataFrame:
+    rows = selected_rows(state)
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"Past {MAX_ROWS:,} rows, name the selection under Review and use flodr export.")
+    return export.table(state.project, rows, extra=selection_columns(state.project))

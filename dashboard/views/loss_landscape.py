@@ -1,0 +1,108 @@
+"""Parameter space: the error of decoding the inspected row at each position of the map."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import holoviews as hv
+import numpy as np
+
+from dashboard import theme
+from dashboard.state import State
+from dashboard.views.charts import Chart, labels, styled
+from dashboard.views.decoder import decoder_of, inspected_row
+from dashboard.views.section import Section
+from dashboard.views.widgets import Text
+from flodr_core.analysis import Landscape, parameter_space
+
+RESOLUTION, STEPS, LEVELS = 72, 6, 9
+RIVAL = 1.25  # a valley within this factor of the lowest is a place where the row could have gone
+
+
+@dataclass(frozen=True)
+class Terrain:
+    row: int
+    position: np.ndarray
+    own_loss: float
+    landscape: Landscape
+    levels: np.ndarray
+    contours: hv.Contours
+    places: list[str]  # what the map's colour says at each valley
+
+
+class LossLandscape(Section):
+    follows = ("row", "colour")
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._shown: Terrain | None = None
+        self._chart, self._caption = Chart(state, "landscape"), Text(self._act)
+        self.body.extend([self._chart, self._caption])
+
+    def compute(self) -> Terrain:
+        (row, position), decoder = inspected_row(self.state), decoder_of(self.project)
+        loss = partial(decoder.loss, row)
+        # Near the row the valley can be narrower than the grid, so the search also starts there.
+        found = parameter_space(loss, decoder.bounds(row), RESOLUTION, starts=[position], steps=STEPS)
+        # Levels crowd where the loss is low, which is where the choice of position is made.
+        levels = np.unique(
+            np.nanquantile(np.r_[found.loss.flat, found.valley_losses], np.linspace(0, 1, LEVELS + 1) ** 2)
+        )
+        contours = hv.operation.contours(hv.Image((found.x, found.y, found.loss)), levels=list(levels[1:-1]))
+        return Terrain(
+            row, position, loss(position[None])[0], found, levels, contours, self._places(found.valleys)
+        )
+
+    def draw(self, result: Terrain) -> None:
+        self._shown, found, colour = result, result.landscape, theme.tokens(self.state.dark)
+        bands = max(len(result.levels) - 1, 1)
+        ramp = theme.ramp("Viridis", bands, self.state.dark)[::-1]
+        band = np.where(np.isnan(found.loss), np.nan, np.digitize(found.loss, result.levels[1:-1]))
+        image = hv.Image((found.x, found.y, band, found.loss), vdims=["band", "loss"])
+        step = found.x[1] - found.x[0]
+        layers = (
+            styled(image, cmap=ramp, clim=(-0.5, bands - 0.5), alpha=0.85, hover_tooltips="error @loss")
+            * styled(result.contours, color=colour["text"], alpha=0.45, line_width=0.7)
+            * styled(
+                hv.Points([result.position]), size=22, fill_alpha=0, line_color=colour["fail"], line_width=3
+            )
+            * styled(hv.Points(found.valleys), size=15, color=colour["canvas"], line_color=colour["text"])
+            * labels(
+                *found.valleys.T, [str(i + 1) for i in range(len(found.valleys))], colour["text"], "center"
+            )
+        )
+        limits = {
+            "xlim": (found.x[0] - step, found.x[-1] + step),
+            "ylim": (found.y[0] - step, found.y[-1] + step),
+        }
+        self._chart.show(layers, 350, xaxis=None, yaxis=None, equal=True, **limits)
+        span = np.array([np.ptp(found.x), np.ptp(found.y)])
+        at_home = (np.abs(found.valleys - result.position) <= 0.1 * span).all(axis=1)
+        self._caption.show(
+            "landscape",
+            name=self.project.row_names[result.row],
+            own_loss=result.own_loss,
+            valleys=list(zip(found.valley_losses, result.places, at_home, strict=True)),
+            rivals=(
+                np.flatnonzero(~at_home & (found.valley_losses <= RIVAL * found.valley_losses[0])) + 1
+            ).tolist(),
+            levels=result.levels,
+            ramp=ramp,
+        )
+
+    def _places(self, valleys: np.ndarray) -> list[str]:
+        column = self.state.column(self.state.colour) if self.state.colour else None
+        if column is None or column.categories is None:
+            return [""] * len(valleys)
+        around = self.project.model.map_neighbours(valleys, min(15, len(decoder_of(self.project).placed)))
+        codes = column.values[around].astype(np.intp)
+        return [
+            column.text(rows[np.argmax(np.bincount(near + 1)[near + 1])])
+            for rows, near in zip(around, codes, strict=True)
+        ]
+
+    def _act(self, action: str, value: str) -> None:
+        if self._shown:
+            self.state.path = [
+                self._shown.position.tolist(),
+                self._shown.landscape.valleys[int(value)].tolist(),
+            ]

@@ -1,0 +1,63 @@
+"""The features with the largest signed scores, as bars; and every score as a picture if they are pixels."""
+
+from collections.abc import Callable
+
+import holoviews as hv
+import numpy as np
+import panel as pn
+
+from dashboard import theme
+from dashboard.state import State
+from dashboard.views.charts import Bars, Chart, styled
+from dashboard.views.widgets import WIDE
+
+PICTURE_SIZE = 140
+
+
+class RankedFeatures(pn.viewable.Viewer):
+    """A click on a feature colours the map by it."""
+
+    def __init__(self, state: State, name: str, count: int = 10) -> None:
+        super().__init__()
+        self._state, self._listed = state, np.arange(0)
+        pixels = state.project.as_pictures(state.project.X[:1])
+        self._shape = None if pixels is None else pixels.shape[1:]
+        self._count = count if pixels is None else count // 2
+        self._bars = Bars(state, name, lambda place: self._colour_by(self._listed[place]))
+        self._picture = Chart(state, f"{name}-pixels", self._click_pixel)
+        self.layout = pn.Column(*([self._picture] if self._shape else []), self._bars, **WIDE)
+
+    def __panel__(self) -> pn.Column:
+        return self.layout
+
+    def show(self, scores: np.ndarray, describe: Callable[[int], str]) -> None:
+        self._listed = listed = np.argsort(-np.abs(scores), kind="stable")[: self._count]
+        ramp = theme.ramp(theme.DIVERGING, 33, self._state.dark)
+        self._bars.show_bars(
+            [self._state.project.shown_features[j] for j in listed],
+            scores[listed],
+            [ramp[-5] if score > 0 else ramp[4] for score in scores[listed]],
+            [f"{score:+.2f}" for score in scores[listed]],
+            [describe(j) for j in listed],
+        )
+        if self._shape:
+            height, width = self._shape[:2]
+            image = scores.reshape(height, width, -1).mean(axis=2)
+            reach = float(np.abs(image).max()) or 1.0
+            pixels = styled(hv.Image(image, bounds=(0, -height, width, 0)), cmap=ramp, clim=(-reach, reach))
+            self._picture.show(
+                hv.Overlay([pixels]),
+                PICTURE_SIZE,
+                xaxis=None,
+                yaxis=None,
+                equal=True,
+                xlim=(0, width),
+                ylim=(-height, 0),
+            )
+
+    def _click_pixel(self, x: float, y: float) -> None:
+        if self._shape and 0 <= -y < self._shape[0] and 0 <= x < self._shape[1]:
+            self._colour_by(np.ravel_multi_index((int(-y), int(x), 0)[: len(self._shape)], self._shape))
+
+    def _colour_by(self, feature: int | np.integer) -> None:
+        self._state.colour_by(f"feature:{feature}")

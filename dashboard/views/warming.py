@@ -1,0 +1,24 @@
+"""Work that the first opening of an analysis panel would otherwise wait for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from flodr_core.data.project import Project
+
+
+def warm(project: "Project") -> None:
+    """For a background thread, after the first map: HoloViews takes seconds to load and to draw once."""
+    for panel in "selection", "mistakes", "model":
+        import_module(f"dashboard.views.{panel}")
+    import holoviews as hv
+
+    from dashboard.views.comparison import all_rows
+    from dashboard.views.decoder import decoder_of
+
+    image = hv.Image(np.eye(2))
+    hv.render(image * hv.operation.contours(image) * hv.Points([]), backend="bokeh")
+    all_rows(project)
+    decoder_of(project).spanning  # noqa: B018 - a cached property

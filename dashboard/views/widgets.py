@@ -1,0 +1,98 @@
+"""Text and controls of the analysis panels, in plain HTML: Material widgets take far longer to open."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from itertools import islice
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+
+from dashboard.columns import number
+from dashboard.shipped import shipped_text, template
+from dashboard.state import State
+from dashboard.views.markup import PAGE_CSS, Html, View, macros
+
+WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
+STYLE = shipped_text("analysis.css")
+OFFERED = 60
+
+
+class Text(Html):
+    """Shows one macro of `analysis.html` at a time, which escapes every value."""
+
+    _stylesheets: ClassVar[list[str]] = [PAGE_CSS, STYLE]
+
+    def __init__(self, on_action: Callable[[str, Any], None] | None = None) -> None:
+        super().__init__(on_action=on_action)
+
+    def show(self, macro: str, /, **values: Any) -> None:
+        self.html = str(getattr(_macros(), macro)(**values))
+
+
+class Menu(View):
+    """Keys under their titles, searched on the server: 50,000 genes are never sent to a browser."""
+
+    value = param.String(None)
+
+    _stylesheets: ClassVar[list[str]] = [*View._stylesheets, STYLE]
+
+    def __init__(
+        self, state: State, label: str, titles: Mapping[str, str], preferred: str | None = None
+    ) -> None:
+        self._label, self._search = label, ""
+        self._titles: Mapping[str, str] = {}
+        super().__init__(state, margin=(8, 0, 2, 0), styles={"min-width": "0"})
+        self.param.watch(self.refresh, "value")
+        self.offer(titles, preferred)
+
+    def offer(self, titles: Mapping[str, str], preferred: str | None = None) -> None:
+        """Change the entries, keeping the choice if it is still among them."""
+        self._titles = titles
+        self.value = next((key for key in (self.value, preferred) if key in titles), next(iter(titles), None))
+        self.refresh()
+
+    def on_search(self, text: str) -> None:
+        self._search = text[:200]
+        self.refresh()
+
+    def on_choose(self, key: str) -> None:
+        self._search = ""
+        if key in self._titles:
+            self.value = key
+
+    def on_first(self, text: str) -> None:
+        for key, _, _ in islice(self._matches(text), 1):
+            self.on_choose(key)
+
+    def draw(self) -> str:
+        options = list(islice(self._matches(self._search), OFFERED + 1))
+        title, more = self._titles.get(self.value, ""), len(options) > OFFERED
+        return macros("controls.html").picker(self._label, self.value, title, options[:OFFERED], more)
+
+    def _matches(self, text: str) -> Iterator[tuple[str, str, str]]:
+        """Whole names come before names that start with the text, and those before the rest."""
+        text = text.strip().casefold()
+        found = [(key, title) for key, title in self._titles.items() if text in title.casefold()]
+        found.sort(key=lambda entry: (entry[1].casefold() != text, not entry[1].casefold().startswith(text)))
+        return ((key, title, "feature" if key.startswith("feature:") else "") for key, title in found)
+
+
+def side_by_side(*items: Any) -> pn.Row:
+    return pn.Row(*items, styles={"gap": "8px"}, **WIDE)
+
+
+def percent(share: float) -> str:
+    """Never rounds a few rows to none, or nearly all to all."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(n: int, noun: str = "row") -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+@cache
+def _macros() -> Any:
+    return template("analysis.html").make_module({"number": number, "percent": percent, "counted": counted})
