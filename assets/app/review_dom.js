@@ -31,7 +31,7 @@ function observe(model, name, draw) {
 
 function avatar(name) {
   const initials = name.split(" ").slice(0, 2).map((word) => [...word][0]).join("").toUpperCase()
-  const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 0)
+  const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 997, 0) * 137
   const node = element("span", {className: "avatar", title: name, ariaHidden: "true"}, initials)
   node.style.background = name === "Guest" ? "#6b7480" : `oklch(0.5 0.12 ${hue})`
   return node

@@ -154,7 +154,6 @@ export function render({model}) {
   function draw() {
     if (!board || !tab) return
     const focused = root.getRootNode().activeElement
-    const scrolled = root.scrollTop
     // A note stays in sight while it is being answered or edited, whatever others do to it.
     const inHand = (note) => editors.drafts[`reply ${note.id}`] || note.messages.some(({id}) => editors.drafts[`edit ${id}`])
     const notes = board.notes.filter((note) => FILTERS[filter](note) || inHand(note)).reverse()
@@ -179,7 +178,6 @@ export function render({model}) {
         : small("Select rows on the map to give them a name. It can then colour the map, and is exported.")),
     ]
     root.replaceChildren(...parts.filter(Boolean))
-    root.scrollTop = scrolled
     focused?.focus({preventScroll: true})
   }
 

@@ -24,7 +24,7 @@ class ReviewPanel(ReviewComponent):
     _esm = shipped_text("review_dom.js") + shipped_text("review_panel.js")
 
     def __init__(self, tab: Tab) -> None:
-        super().__init__(sizing_mode="stretch_both", margin=0)
+        super().__init__(sizing_mode="stretch_width", margin=0)
         self._tab, self._state, self._room = tab, tab.state, tab.room
         self._undo: dict[str, Any] | None = None
         self._update()

@@ -57,9 +57,11 @@ class Tab(ReviewComponent):
         self._verified = bool(verified_name)
         document = pn.state.curdoc
         self._document = document if document and document.session_context else None
-        self._closed = self._moving = self._behind = False
+        self._moving = self._behind = False
         self._presented: dict[str, Any] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
+        if self._document:
+            self._document.on_session_destroyed(lambda _: room.leave(self))
         room.show(room.read_changes())
         self._read_room()
         state.param.watch(self._moved, list(State.VIEW))
@@ -70,16 +72,15 @@ class Tab(ReviewComponent):
         """Run `callback` under this tab's lock. If it fails, only this tab hears of it."""
 
         def guarded() -> None:
-            if not self._closed:
-                with set_curdoc(self._document):
-                    try:
-                        callback()
-                    except Exception as error:
-                        self.state.notify(explain(error))
+            with set_curdoc(self._document):
+                try:
+                    callback()
+                except Exception as error:
+                    self.state.notify(explain(error))
 
         if self._document is None:
             guarded()
-        elif not self._closed:
+        elif self._document.session_context:  # else the tab has closed
             self._document.add_next_tick_callback(guarded)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
@@ -183,6 +184,5 @@ class Tab(ReviewComponent):
 
     def _cleanup(self, root: Model | None = None) -> None:
         super()._cleanup(root)
-        if not self._models:
-            self._closed = self._document is not None  # a notebook can show the same app again
+        if not self._models:  # a notebook's cell was cleared
             self.room.leave(self)
