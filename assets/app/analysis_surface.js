@@ -51,16 +51,18 @@ function drawSheet(context, scene, project) {
     if (!corner) return []
     const others = i % side < side - 1 ? [screen[i + 1], screen[i + side + 1], screen[i + side]] : []
     const corners = [corner, ...others.filter(Boolean)]
-    return [{corners, depth: mean(corners, 2), colour: scene.colours[i]}]
+    const stretch = Math.max(...corners.map((other) => Math.hypot(...other.map((at, axis) => at - corner[axis]))))
+    return [{corners, depth: mean(corners, 2), colour: scene.colours[i], alpha: Math.min(1, (12 / stretch) ** 1.5)}]
   })
   Object.assign(context, {lineWidth: 0.6, lineJoin: "round"})
-  for (const {corners, colour} of patches.sort((a, b) => b.depth - a.depth)) {
-    Object.assign(context, {fillStyle: colour, strokeStyle: colour, globalAlpha: 0.3})
+  for (const {corners, colour, alpha} of patches.sort((a, b) => b.depth - a.depth)) {
+    Object.assign(context, {fillStyle: colour, strokeStyle: colour, globalAlpha: 0.4 * alpha})
     trace(context, corners)
     context.closePath()
     context.fill()
-    context.globalAlpha = 0.7
+    context.globalAlpha = 0.8 * alpha
     context.stroke()
+    context.globalAlpha = 0.7
     context.fillRect(corners[0][0] - 1, corners[0][1] - 1, 2, 2)
   }
   context.globalAlpha = 1
@@ -85,7 +87,8 @@ export function render({model}) {
     const project = ([x, y, z]) => {
       const [across, away] = [x * Math.cos(turn) - y * Math.sin(turn), x * Math.sin(turn) + y * Math.cos(turn)]
       const up = z * Math.cos(tilt) + away * Math.sin(tilt)
-      return [width / 2 + 20 + size * across, height / 2 - 8 - size * up, away * Math.cos(tilt) - z * Math.sin(tilt)]
+      const depth = away * Math.cos(tilt) - z * Math.sin(tilt)
+      return [width / 2 + 20 + size * across, height / 2 - 8 - size * up, size * depth]
     }
     drawBox(context, scene, project)
     drawSheet(context, scene, project)

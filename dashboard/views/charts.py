@@ -9,6 +9,7 @@ import holoviews as hv
 import numpy as np
 import panel as pn
 from bokeh.events import Tap
+from bokeh.models import Text
 
 from dashboard import theme
 from dashboard.state import State
@@ -28,7 +29,7 @@ class Chart(pn.viewable.Viewer):
         self, state: State, name: str, on_click: Callable[[float, float], None] | None = None
     ) -> None:
         super().__init__()
-        self._state, self._on_click = state, on_click
+        self._state, self._name, self._on_click = state, name, on_click
         self._pipe = hv.streams.Pipe()
         self._built_for: Any = None
         self._pane = pn.pane.HoloViews(
@@ -36,7 +37,6 @@ class Chart(pn.viewable.Viewer):
             linked_axes=False,
             align="center",
             margin=0,
-            css_classes=[f"chart-{name}"],
             styles={"cursor": "pointer"} if on_click else {},
         )
 
@@ -76,9 +76,13 @@ class Chart(pn.viewable.Viewer):
 
     def _dress(self, adjust: Callable[[Any], None] | None, plot: Any, element: Any) -> None:
         figure, colour = plot.state, theme.tokens(self._state.dark)
-        if figure.tags:
+        if figure.name == self._name:
             return
-        figure.update(tags=["dressed"], background_fill_alpha=0, border_fill_alpha=0, min_border=4)
+        # These charts are small, and WebGL takes longer to start than they take to draw.
+        figure.update(name=self._name, output_backend="canvas", frame_align=False, min_border=4)
+        figure.update(background_fill_alpha=0, border_fill_alpha=0)
+        for text in figure.select(Text):
+            text.text_font = {"value": theme.FONT}
         for axis in figure.axis:
             axis.update(
                 axis_line_color=colour["line"],
@@ -87,8 +91,10 @@ class Chart(pn.viewable.Viewer):
                 major_tick_in=0,
                 major_tick_out=3,
                 major_label_text_color=colour["muted"],
+                major_label_text_font=theme.FONT,
                 major_label_text_font_size=FONT_SIZE,
                 axis_label_text_color=colour["muted"],
+                axis_label_text_font=theme.FONT,
                 axis_label_text_font_size=FONT_SIZE,
                 axis_label_text_font_style="normal",
             )
@@ -109,7 +115,6 @@ def labels(x: Any, y: Any, texts: Sequence[str], colour: str, align: str = "left
         hv.Labels(columns, vdims="text"),
         text_align=align,
         text_color=colour,
-        text_font=theme.FONT,
         text_font_size=FONT_SIZE,
     )
 

@@ -54,6 +54,12 @@ def all_rows(project: "Project") -> Moments:
     return Moments.of(project.shown_matrix)
 
 
+def pixel_shape(project: "Project") -> tuple[int, ...] | None:
+    """The shape of a picture, if the features are its pixels."""
+    pictures = project.as_pictures(project.X[:1])
+    return None if pictures is None else pictures.shape[1:]
+
+
 def selected_rows(state: State) -> np.ndarray:
     if not len(state.selection):
         raise InputError("No rows are selected.")

@@ -40,7 +40,9 @@ class Curves(Section):
     def compute(self) -> Strands:
         (row, position), decoder = inspected_row(self.state), decoder_of(self.project)
         outputs = np.arange(len(decoder.names))
-        if len(outputs) > MAX_FEATURES:
+        if len(outputs) > MAX_FEATURES and decoder.scan_line is not None:
+            outputs = decoder.scan_line
+        elif len(outputs) > MAX_FEATURES:
             outputs = decoder.most_varied[:NAMED_FEATURES]
             outputs = outputs[np.argsort(-decoder.decode(position[None], outputs, row)[0], kind="stable")]
         around = self.project.model.map_neighbours(
@@ -85,5 +87,9 @@ class Curves(Section):
             ylabel="standard deviations from the mean" if decoder.standardized else "",
         )
         self._caption.show(
-            "curves", name=self.project.row_names[result.row], shown=n, total=len(decoder.names)
+            "curves",
+            name=self.project.row_names[result.row],
+            shown=n,
+            total=len(decoder.names),
+            pixels=decoder.scan_line is not None,
         )

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from dashboard.state import State
-from dashboard.views.comparison import all_rows
+from dashboard.views.comparison import all_rows, pixel_shape
 from flodr_core.analysis import Moments
 from flodr_core.errors import InputError
 
@@ -57,13 +57,21 @@ class Decoder:
         return np.argsort(-self.variation.var(axis=0), kind="stable")
 
     @cached_property
+    def scan_line(self) -> np.ndarray | None:
+        """If the outputs are pixels, the line of them that varies most over the map."""
+        if (shape := pixel_shape(self.project)) is None:
+            return None
+        lines = np.arange(len(self.names)).reshape(*shape[:2], -1)[:, :, 0]
+        return lines[self.variation.var(axis=0)[lines].sum(axis=1).argmax()]
+
+    @cached_property
     def spanning(self) -> list[int]:
         """Three outputs that vary over the map, each in a way that those before it do not."""
         candidates = self.most_varied[:300]
         return candidates[linalg.qr(self.variation[:, candidates], mode="r", pivoting=True)[1][:3]].tolist()
 
     def bounds(self, row: int) -> np.ndarray:
-        """The map without its few far outliers, unless `row` is one."""
+        """[(x0, x1), (y0, y1)] of the map without its few far outliers, unless `row` is one."""
         embedding = self.project.embedding
         corners = [*np.quantile(embedding[self.placed], [0.0005, 0.9995], axis=0), embedding[row]]
         low, high = np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)
@@ -88,9 +96,10 @@ class Decoder:
         return ((values[0] - origin) / unit)[outputs]
 
     def loss(self, row: int, positions: np.ndarray) -> np.ndarray:
+        """How far the decoding at each position is from the row, in the spread's units."""
         losses = np.full(len(positions), np.nan)
         if (there := self.project.model.on_data(positions)).any():
-            losses[there] = self.project.model.decoding_loss(row, positions[there])
+            losses[there] = np.sqrt(self.project.model.decoding_loss(row, positions[there]))
         return losses
 
 

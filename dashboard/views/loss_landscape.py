@@ -15,7 +15,7 @@ from dashboard.views.widgets import Text
 from flodr_core.analysis import Landscape, parameter_space
 
 RESOLUTION, STEPS, LEVELS = 72, 6, 9
-RIVAL = 1.25  # a valley within this factor of the lowest is a place where the row could have gone
+RIVAL = 1.15  # a valley within this factor of the lowest is a place where the row could have gone
 
 
 @dataclass(frozen=True)

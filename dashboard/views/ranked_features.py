@@ -9,6 +9,7 @@ import panel as pn
 from dashboard import theme
 from dashboard.state import State
 from dashboard.views.charts import Bars, Chart, styled
+from dashboard.views.comparison import pixel_shape
 from dashboard.views.widgets import WIDE
 
 PICTURE_SIZE = 140
@@ -20,9 +21,8 @@ class RankedFeatures(pn.viewable.Viewer):
     def __init__(self, state: State, name: str, count: int = 10) -> None:
         super().__init__()
         self._state, self._listed = state, np.arange(0)
-        pixels = state.project.as_pictures(state.project.X[:1])
-        self._shape = None if pixels is None else pixels.shape[1:]
-        self._count = count if pixels is None else count // 2
+        self._shape = pixel_shape(state.project)
+        self._count = count // 2 if self._shape else count
         self._bars = Bars(state, name, lambda place: self._colour_by(self._listed[place]))
         self._picture = Chart(state, f"{name}-pixels", self._click_pixel)
         self.layout = pn.Column(*([self._picture] if self._shape else []), self._bars, **WIDE)

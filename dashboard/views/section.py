@@ -33,6 +33,7 @@ class Section(pn.viewable.Viewer):
         self.controls = pn.Column(**WIDE)
         self.body = pn.Column(visible=False, stylesheets=[STALE], **WIDE)
         self._message = Text()
+        self._message.show("waiting")
         self._stale, self._busy = True, False
         state.param.watch(self.refresh, [*self.follows, "dark"])
         self.param.watch(self._wake, "active")

@@ -29,7 +29,7 @@ class Scene(JSComponent):
 
 
 class DataSpace(Section):
-    follows = ("row", "colour", "palette")
+    follows = ("row", "viewport", "colour", "palette")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -44,14 +44,13 @@ class DataSpace(Section):
             raise InputError("This view needs three features.")
         outputs = np.array([int(axis.value) for axis in self._axes] or decoder.spanning)
         model, bounds = partial(decoder.decode, outputs=outputs, without=row), decoder.bounds(row)
-        found = data_space(
-            model,
-            bounds,
-            decoder.observed(row, outputs),
-            resolution=RESOLUTION,
-            starts=[position],
-            steps=STEPS,
-        )
+        if self.state.viewport:
+            bounds = np.reshape(self.state.viewport, (2, 2)).T.clip(bounds[:, :1], bounds[:, 1:])
+        observed = decoder.observed(row, outputs)
+        try:
+            found = data_space(model, bounds, observed, resolution=RESOLUTION, starts=[position], steps=STEPS)
+        except InputError:
+            raise InputError("There is no data in this part of the map.") from None
         return row, outputs.tolist(), found, self._colours(found.grid)
 
     def draw(self, result: tuple[int, list[int], Surface, list[str]]) -> None:
@@ -73,6 +72,8 @@ class DataSpace(Section):
             None if np.isnan(p[0]) else p.tolist() for p in ((points - (low + high) / 2) / size).round(4)
         ]
         origin, unit = (part[outputs] for part in decoder.scale)
+        ends = (origin + unit * np.array([low, high])).T
+        ends[np.abs(ends) < 1e-5 * size * unit[:, None]] = 0
         self._scene.scene = {
             "side": RESOLUTION,
             "points": placed[:-2],
@@ -82,7 +83,7 @@ class DataSpace(Section):
             "reach": ((high - low) / 2 / size).tolist(),
             "axes": [
                 [shortened(decoder.names[j], 18), number(start), number(end)]
-                for j, start, end in zip(outputs, origin + unit * low, origin + unit * high, strict=True)
+                for j, (start, end) in zip(outputs, ends, strict=True)
             ],
             "theme": theme.tokens(self.state.dark),
         }

@@ -1,8 +1,7 @@
 """Text and controls of the analysis panels, in plain HTML: Material widgets take far longer to open."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from itertools import islice
 from typing import Any, ClassVar
 
 import panel as pn
@@ -11,11 +10,11 @@ import param
 from dashboard.columns import number
 from dashboard.shipped import shipped_text, template
 from dashboard.state import State
-from dashboard.views.markup import PAGE_CSS, Html, View, macros
+from dashboard.views.controls import Picker
+from dashboard.views.markup import PAGE_CSS, Html
 
 WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
 STYLE = shipped_text("analysis.css")
-OFFERED = 60
 
 
 class Text(Html):
@@ -30,19 +29,18 @@ class Text(Html):
         self.html = str(getattr(_macros(), macro)(**values))
 
 
-class Menu(View):
-    """Keys under their titles, searched on the server: 50,000 genes are never sent to a browser."""
+class Menu(Picker):
+    """A choice among keys, shown under their titles."""
 
-    value = param.String(None)
+    value = param.String(None, precedence=-1)
 
-    _stylesheets: ClassVar[list[str]] = [*View._stylesheets, STYLE]
+    _stylesheets: ClassVar[list[str]] = [*Picker._stylesheets, STYLE]
 
     def __init__(
         self, state: State, label: str, titles: Mapping[str, str], preferred: str | None = None
     ) -> None:
-        self._label, self._search = label, ""
         self._titles: Mapping[str, str] = {}
-        super().__init__(state, margin=(8, 0, 2, 0), styles={"min-width": "0"})
+        super().__init__(state, label, margin=(8, 0, 2, 0), styles={"min-width": "0"})
         self.param.watch(self.refresh, "value")
         self.offer(titles, preferred)
 
@@ -52,30 +50,15 @@ class Menu(View):
         self.value = next((key for key in (self.value, preferred) if key in titles), next(iter(titles), None))
         self.refresh()
 
-    def on_search(self, text: str) -> None:
-        self._search = text[:200]
-        self.refresh()
+    def entries(self) -> Iterable[tuple[str, str]]:
+        return self._titles.items()
 
-    def on_choose(self, key: str) -> None:
-        self._search = ""
+    def chosen(self) -> tuple[str | None, str]:
+        return self.value, self._titles.get(self.value, "")
+
+    def choose(self, key: str) -> None:
         if key in self._titles:
             self.value = key
-
-    def on_first(self, text: str) -> None:
-        for key, _, _ in islice(self._matches(text), 1):
-            self.on_choose(key)
-
-    def draw(self) -> str:
-        options = list(islice(self._matches(self._search), OFFERED + 1))
-        title, more = self._titles.get(self.value, ""), len(options) > OFFERED
-        return macros("controls.html").picker(self._label, self.value, title, options[:OFFERED], more)
-
-    def _matches(self, text: str) -> Iterator[tuple[str, str, str]]:
-        """Whole names come before names that start with the text, and those before the rest."""
-        text = text.strip().casefold()
-        found = [(key, title) for key, title in self._titles.items() if text in title.casefold()]
-        found.sort(key=lambda entry: (entry[1].casefold() != text, not entry[1].casefold().startswith(text)))
-        return ((key, title, "feature" if key.startswith("feature:") else "") for key, title in found)
 
 
 def side_by_side(*items: Any) -> pn.Row:

@@ -123,7 +123,7 @@ def _neighbour_weights(positions: np.ndarray, learn: np.ndarray) -> sparse.csr_a
 def _directions(inputs: np.ndarray, targets: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """(columns, 2): a ridge regression of the classes on the inputs, reduced to its two best directions."""
     n, width = inputs.shape
-    targets = (targets / np.maximum(targets.std(axis=0), 0.05)).astype(np.float32)
+    targets = targets.astype(np.float32)
     # About right when each of the `width` columns carries an equal part of a moderate signal.
     ridge = 2 * width * float(inputs.var(axis=0).mean()) + 1e-3 * n
     gram = inputs.T @ inputs if width <= n else inputs @ inputs.T

@@ -147,19 +147,23 @@ def _valleys(
 ) -> tuple[np.ndarray, np.ndarray]:
     resolution, span = len(values), box[:, 1] - box[:, 0]
     heights = np.where(np.isnan(values), np.inf, values)
-    window = 2 * max(1, round(separation * resolution)) + 1
-    minima = np.flatnonzero((heights == minimum_filter(heights, window)) & (heights < np.inf))
-    lowest = minima[np.argsort(heights.flat[minima], kind="stable")[:count]]
+    minima = np.flatnonzero(heights == minimum_filter(heights, 5))
+    lowest = minima[_lowest_apart(grid[minima], heights.flat[minima], separation * span, count)]
     points = np.vstack([np.reshape(starts, (-1, 2)), grid[lowest]])
     points, losses = _descend(loss, points, box, span / (resolution - 1), steps)
-    kept: list[int] = []
-    for i in np.argsort(losses, kind="stable"):
-        apart = all((np.abs(points[i] - points[j]) > separation * span).any() for j in kept)
-        if apart and losses[i] < np.inf:
-            kept.append(int(i))
+    kept = _lowest_apart(points, losses, separation * span, count)
     if not kept:
         raise InputError("The model is undefined everywhere within the bounds.")
-    return points[kept[:count]], losses[kept[:count]]
+    return points[kept], losses[kept]
+
+
+def _lowest_apart(points: np.ndarray, losses: np.ndarray, gap: np.ndarray, count: int) -> list[int]:
+    """Up to `count` points, lowest first, each further than `gap` from those before it along some axis."""
+    kept: list[int] = []
+    while len(kept) < count and (losses < np.inf).any():
+        kept.append(int(losses.argmin()))
+        losses = np.where((np.abs(points - points[kept[-1]]) > gap).any(axis=1), losses, np.inf)
+    return kept
 
 
 def _descend(
