@@ -32,7 +32,7 @@ class Text(Html):
 class Menu(Picker):
     """A choice among keys, shown under their titles."""
 
-    value = param.String(None, precedence=-1)
+    value = param.String(None)
 
     _stylesheets: ClassVar[list[str]] = [*Picker._stylesheets, STYLE]
 
