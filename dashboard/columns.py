@@ -68,15 +68,20 @@ class Column:
         return int(self.counts[-1] if self.categories is not None else (~np.isfinite(self.values)).sum())
 
     @cached_property
-    def limits(self) -> tuple[float, float] | None:
-        """The default colour range: the finite values, if any, without their outermost percent."""
+    def extremes(self) -> tuple[float, float] | None:
+        """The least and the largest finite value, if there is any."""
         finite = self.values[np.isfinite(self.values)]
-        if not len(finite):
+        return (float(finite.min()), float(finite.max())) if len(finite) else None
+
+    @cached_property
+    def limits(self) -> tuple[float, float] | None:
+        """The default colour range, which a few outliers do not stretch."""
+        if self.extremes is None:
             return None
-        low, high = np.quantile(finite[:: len(finite) // 50_000 | 1], [0.01, 0.99], method="nearest")
-        if low == high:  # a gene that few cells express
-            low, high = finite.min(), finite.max()
-        return float(low), float(high)
+        low, high = np.quantile(
+            self.values[np.isfinite(self.values)], [0.01, 0.99], method="nearest"
+        ).tolist()
+        return (low, high) if low < high else self.extremes  # a gene that few cells express
 
     def colours(self, palette: str | None = None) -> list[str]:
         """The colours that the categories cycle through; stored ones are used unless a palette is chosen."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import panel as pn
 import param
+from bokeh.core.validation import silence, warnings
 from panel.custom import Child, Children
 
 from dashboard import theme
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from flodr_core.data.project import Project
 
 ANALYSES = ("Selection", "Mistakes", "Model")
+
+silence(warnings.EMPTY_LAYOUT)  # sheets and sliders are filled when they are first needed
 
 
 def warm(project: "Project") -> None:

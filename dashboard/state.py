@@ -105,7 +105,7 @@ class State(param.Parameterized):
 
     def colour_by(self, key: str | None) -> None:
         """Recolour. The old colour range goes, since it was in another column's units."""
-        self.param.update(colour=key, colour_range=self.colour_range if self.overlay else None)
+        self.restore({"colour": key, "colour_range": self.colour_range if self.overlay else None})
 
     def show_overlay(self, key: str | None) -> None:
         """Paint a field. Consent to see one that did not pass never carries over to the next."""

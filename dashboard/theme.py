@@ -35,12 +35,12 @@ DARK = {
     "undecided": "#f2c265",
     "missing": "#6b7380",
 }
-FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", "Noto Sans", Helvetica, Arial, sans-serif'
 
 # No palette holds a grey: grey means "missing".
 CATEGORY_PALETTES = {
     "Bright": "#3b76d8 #f28e2b #2fa860 #e0454b #9b62d6 #22b8c9 #ec77b8 #d9b514 #a0663f #93c83e "
-    "#8fb4f5 #b0307f #147d76 #ff9f8a #5a4fcf #7d8420 #c9a3ee #c4560c #6fd6ae #2c6a94",
+    "#8fb4f5 #c23a8c #14938a #ff9f8a #6c5fe6 #8a9222 #c9a3ee #c4560c #6fd6ae #357ca8",
     "Colour-blind safe": "#0072b2 #e69f00 #009e73 #d55e00 #cc79a7 #56b4e9 #d8cb2a #882255",  # Okabe and Ito
     "Muted": "#4e79a7 #e39a55 #6aa162 #cf6a6a #a183ad #76b7b2 #d7bb5b #9c755f #e59fae #8a9a4b",
 }

@@ -18,7 +18,8 @@ function morph(old, fresh) {
 }
 
 export function render({ model, el }) {
-  const send = (action, value) => model.send_msg({ action, value })
+  const send = (action, value = null) => model.send_msg({ action, value })
+  el.className = "" // Panel names it after the Python class, which our styles must not match
   const isText = (element) => element.matches("input[type=search], input[type=text]")
   const show = () => {
     const fresh = document.createElement("template")

@@ -16,7 +16,7 @@ function toolButton(name, [help, icon]) {
 
 export function render({ model }) {
   const { x_range, y_range, renderers } = model.plot
-  const send = (action, value) => model.send_msg({ action, value })
+  const send = (action, value = null) => model.send_msg({ action, value })
   const marks = make("svg", { class: "marks" })
   const tip = make("div", { class: "tip", role: "tooltip", hidden: "" })
   const warning = make("div", { class: "warning", hidden: "" })
@@ -163,5 +163,9 @@ export function render({ model }) {
   }, true)
   surface.addEventListener("pointercancel", () => show({ stroke: (press = null) }), true)
   surface.addEventListener("pointerleave", endHover)
+  surface.addEventListener("focusin", (event) => {
+    const [focused] = event.composedPath()
+    if (focused.matches(".bk-events")) focused.style.outline = "none" // Bokeh frames the plot on every click
+  })
   return root
 }

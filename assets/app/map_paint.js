@@ -80,12 +80,11 @@ function paint({ size, layers }) {
   const density = Math.min(devicePixelRatio, 2)
   const [width, height] = size.map((side) => Math.round(side * density))
   const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })
-  let drawing, marks
+  let marks
   for (const layer of layers) {
-    drawing = { ...drawing, ...layer }
     marks = layer.marks ? unpack(layer.marks) : { ...marks, codes: new Uint8Array(layer.codes) }
     context.globalAlpha = layer.opacity
-    if (layer.opacity > 0) context.drawImage(paintLayer(drawing, marks, width, density), 0, 0, width, height)
+    if (layer.opacity > 0) context.drawImage(paintLayer(layer, marks, width, density), 0, 0, width, height)
   }
   return context.getImageData(0, 0, width, height)
 }

@@ -32,7 +32,7 @@ export function render({ model }) {
   page.className = "frame"
   page.innerHTML = FRAME
   const find = (selector) => page.querySelector(selector)
-  const send = (action, value) => model.send_msg({ action, value })
+  const send = (action, value = null) => model.send_msg({ action, value })
   const follow = (names, show) => (model.on(names, show), show())
 
   for (const slot of page.querySelectorAll("[data-slot]")) slot.append(...[model.get_child(slot.dataset.slot)].flat())

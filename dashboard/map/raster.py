@@ -4,7 +4,7 @@ The browser and the figure both draw a mark as a disc. Its level picks its opaci
 is a row outside the selection, and levels 1 to 7 rise with the number of rows in the cell.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -95,10 +95,13 @@ class Raster:
             "points", (box, size, self.visible, self.selected), lambda: self._points(box, size)
         )
         if scene.overlay:
-            return [Layer(points, scene.base, 1 - opacity), Layer(points, scene.overlay, opacity)]
+            # Larger and more solid, so that the points close up into a field in the key's own colours.
+            radii = [radius + 0.7 / (1 + abs(radius - 2)) for radius in points.radii]
+            field = replace(points, radii=radii, alphas=[0.4 + 0.6 * alpha for alpha in points.alphas])
+            return [Layer(points, scene.base, 1 - opacity), Layer(field, scene.overlay, opacity)]
         if scene.atypical:
             on_top = self._on_top(box, size, points.radii[1])
-            return [Layer(points, scene.base, 1 - 0.88 * opacity), Layer(on_top, scene.atypical, opacity)]
+            return [Layer(points, scene.base, 1 - 0.8 * opacity), Layer(on_top, scene.atypical, opacity)]
         return [Layer(points, scene.base, 1.0)]
 
     def _points(self, box: Box, size: Size) -> Marks:
@@ -106,7 +109,7 @@ class Raster:
         grid, cells, counts, rows = self._occupied(self.visible, box, size, limit, self._coarseness)
         cell_size = size[0] / grid[0]
         self._coarseness = cell_size * np.sqrt(len(cells) / (0.85 * limit))
-        radius = float(np.clip(0.25 * np.sqrt(size[0] * size[1] / max(counts.sum(), 1)), 0.62 * cell_size, 5))
+        radius = float(np.clip(0.25 * np.sqrt(size[0] * size[1] / max(counts.sum(), 1)), 0.72 * cell_size, 5))
         peak = max(float(np.quantile(counts[::7], 0.98)) if len(cells) else 0, 3)
         if self.selected is not None:
             selected_counts, selected_rows = self.selected.aggregate(box, grid)
@@ -115,7 +118,7 @@ class Raster:
         level_of = 1 + np.rint((LEVELS - 1) * np.log(np.arange(1, int(peak) + 1)) / np.log(int(peak)))
         levels = np.append(0, level_of).astype(np.uint8).take(counts, mode="clip")
         # A lone row must be faint where cells hold crowds, and solid where every disc is one row.
-        faintest = float(np.clip(0.25 + 0.2 * radius - 0.04 * np.log2(peak / 3), 0.3, 0.85))
+        faintest = float(np.clip(0.45 + 0.13 * radius - 0.07 * np.log2(peak / 3), 0.28, 0.85))
         alphas = [faintest, *np.linspace(faintest, 1, LEVELS).tolist()]
         return Marks(box, grid, cells, rows.astype(np.int32), levels, alphas, [radius] * (LEVELS + 1))
 
@@ -175,13 +178,16 @@ def encode(layers: list[Layer], dark: bool) -> list[dict[str, Any]]:
     encoded = []
     for at, layer in enumerate(layers):
         marks, codes = layer.marks, layer.scale.codes(layer.marks.rows)
-        entry = {"colours": colour_table(layer.scale, dark).tobytes(), "opacity": layer.opacity}
-        if at and marks is layers[at - 1].marks:
+        entry: dict[str, Any] = {
+            "colours": colour_table(layer.scale, dark).tobytes(),
+            "opacity": layer.opacity,
+        }
+        entry |= {"grid": marks.grid, "alphas": marks.alphas, "radii": marks.radii}
+        if at and marks.cells is layers[at - 1].marks.cells:
             encoded.append(entry | {"codes": codes.tobytes()})
             continue
         skips, steps = np.divmod(np.diff(marks.cells, prepend=0).astype(np.int32), SKIP)
         words = np.full(len(codes) + skips.sum(), SKIP, "<u2")
         words[np.cumsum(skips + 1) - 1] = marks.levels.astype("<u2") << 13 | codes.astype("<u2") << 6 | steps
-        drawing = {"grid": marks.grid, "alphas": marks.alphas, "radii": marks.radii}
-        encoded.append(entry | drawing | {"marks": words.tobytes()})
+        encoded.append(entry | {"marks": words.tobytes()})
     return encoded

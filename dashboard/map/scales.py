@@ -66,10 +66,14 @@ class Numbers:
         return codes.astype(np.uint8)
 
     def ticks(self) -> list[str]:
-        """Low end, middle and high end, in as many digits as it takes to tell them apart."""
+        """Low end, middle and high end. An end beyond which there are values says so."""
         values = np.linspace(self.low, self.high, 3)
-        ticks = [number(value) for value in values]
-        return ticks if len(set(ticks)) == 3 else [f"{value:.7g}" for value in values]
+        low, middle, high = ticks = [number(value) for value in values]
+        if len(set(ticks)) < 3:
+            low, middle, high = (f"{value:.7g}" for value in values)
+        least, largest = self.column.extremes or (self.low, self.high)
+        below = least < self.low and self.column.key != ATYPICALITY
+        return ["≤ " * below + low, middle, "≥ " * (largest > self.high) + high]
 
 
 @dataclass(frozen=True)
@@ -126,13 +130,11 @@ def scene(state: "State") -> Scene:
         overlay, paired = (column if column and column.readable else None for column in (overlay, paired))
 
     def scale(column: Column) -> Numbers | Pair:
-        first = _numbers(state, column, styled=column is lead)
         if column is not lead or not paired:
-            return first
-        low, high = state.colour_range or _limits(column)
-        first = Numbers(column, first.palette[:PAIR_STEPS], low, high)
-        second = Numbers(paired, first.palette, *_limits(paired))
-        return Pair(first, second, theme.pair_palette(PAIR_STEPS, state.dark))
+            return _numbers(state, column, styled=column is lead)
+        key = theme.pair_palette(PAIR_STEPS, state.dark)
+        along = Numbers(column, key[:PAIR_STEPS], *(state.colour_range or _limits(column)))
+        return Pair(along, Numbers(paired, key[::PAIR_STEPS], *_limits(paired)), key)
 
     base: Scale
     if not colour:

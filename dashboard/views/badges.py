@@ -25,11 +25,12 @@ class Badge:
 
 def badge(certificate: Mapping[str, Any]) -> Badge:
     details = []
-    if certificate.get("finding") in FINDINGS:
-        details.append(FINDINGS[certificate["finding"]])
     if certificate["certifies"] == "magnitude-only":
         details.append("magnitude only")
     if (confidence := certificate.get("confidence")) is not None:
         # Rounded down, so that only certainty reads 100%.
-        details.append(f"confidence {int(round(100 * confidence, 6))}%")
+        share = f"{int(round(100 * confidence, 6))}%"
+        details.append(f"confidence {share}" if certificate["passed"] else f"confidence in a pass {share}")
+    if certificate.get("finding") in FINDINGS:
+        details.append(FINDINGS[certificate["finding"]])
     return Badge(*VERDICTS[certificate["passed"]], " · ".join(details))

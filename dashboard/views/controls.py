@@ -1,6 +1,6 @@
 """The choices beside the map: an overlay, with every field's badge, and a colour."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -37,65 +37,76 @@ class Fields(View):
         return macros("controls.html").fields(fields, self._state.overlay, len(project.metadata.columns))
 
 
-class ColumnPicker(View):
-    """A menu that is searched on the server: 50,000 genes are never sent to a browser.
+class Picker(View):
+    """A menu that is searched on the server: 50,000 genes are never sent to a browser."""
 
-    `parameter` is "colour", which takes any column but a field, or "paired", which takes any number.
-    """
+    def __init__(self, state: "State", label: str, **params: Any) -> None:
+        self._label, self._search = label, ""
+        super().__init__(state, **params)
 
-    _follows = ("colour", "paired", "extra_columns", "labels")
+    def entries(self) -> Iterable[tuple[str, str]]:
+        """The key and title of everything that can be chosen."""
+        raise NotImplementedError
 
-    def __init__(self, state: "State", label: str, parameter: str) -> None:
-        self._label, self._parameter, self._search = label, parameter, ""
-        super().__init__(state)
+    def chosen(self) -> tuple[str | None, str]:
+        raise NotImplementedError
+
+    def choose(self, key: str) -> None:
+        raise NotImplementedError
 
     def on_search(self, text: str) -> None:
         self._search = text[:200]
         self.refresh()
 
     def on_choose(self, key: str) -> None:
-        state, self._search = self._state, ""
-        restart = {
-            "colour": {} if state.overlay else {"colour_range": None},
-            "paired": {"show_anyway": False},
-        }
-        state.restore({self._parameter: key or None, **restart[self._parameter]})
+        self._search = ""
+        self.choose(key)
 
     def on_first(self, text: str) -> None:
-        for key, _, _ in islice(self._matches(text), 1):
+        for key, _ in self._matches(text)[:1]:
             self.on_choose(key)
 
     def draw(self) -> str:
-        chosen = getattr(self._state, self._parameter)
-        options = list(islice(self._matches(self._search), OFFERED + 1))
-        title = self._state.column(chosen).title if chosen else "None"
+        options = self._matches(self._search)
         return macros("controls.html").picker(
-            self._label, chosen, title, options[:OFFERED], len(options) > OFFERED
+            self._label, *self.chosen(), options[:OFFERED], len(options) > OFFERED
         )
 
-    def _matches(self, text: str) -> Iterator[tuple[str, str, str]]:
-        """Key, title and kind: whole names first, then those that start with the text, then the rest."""
-        state, text, paired = self._state, text.strip().casefold(), self._parameter == "paired"
-        titles = {"": "None"} | state.titles(fields=paired)
-        if paired:
-            titles = {
-                key: title for key, title in titles.items() if not key or state.column(key).categories is None
-            }
-        features = state.project.shown_features
-        for rank in range(3) if text else [None]:
-            for key, title in titles.items():
-                if _rank(title, text) == rank:
-                    yield key, title, ""
-            for position, title in enumerate(features):
-                if _rank(title, text) == rank:
-                    yield f"feature:{position}", title, "feature"
+    def _matches(self, text: str) -> list[tuple[str, str]]:
+        """Whole names first, then those that start with the text, then the rest."""
+        if not (text := text.strip().casefold()):
+            return list(islice(self.entries(), OFFERED + 1))
+        found = [(key, title) for key, title in self.entries() if text in title.casefold()]
+        return sorted(found, key=lambda e: (e[1].casefold() != text, not e[1].casefold().startswith(text)))
 
 
-def _rank(title: str, text: str) -> int | None:
-    title = title.casefold()
-    if not text or text not in title:
-        return None
-    return 0 if title == text else 1 if title.startswith(text) else 2
+class ColumnPicker(Picker):
+    """`parameter` is "colour", which takes any column but a field, or "paired", which takes any number."""
+
+    _follows = ("colour", "paired", "extra_columns", "labels")
+
+    def __init__(self, state: "State", label: str, parameter: str) -> None:
+        self._parameter = parameter
+        super().__init__(state, label)
+
+    def entries(self) -> Iterable[tuple[str, str]]:
+        state, paired = self._state, self._parameter == "paired"
+        yield "", "None"
+        for key, title in state.titles(fields=paired).items():
+            if not paired or state.column(key).categories is None:
+                yield key, title
+        for position, title in enumerate(state.project.shown_features):
+            yield f"feature:{position}", title
+
+    def chosen(self) -> tuple[str | None, str]:
+        key = getattr(self._state, self._parameter)
+        return key, self._state.column(key).title if key else "None"
+
+    def choose(self, key: str) -> None:
+        if self._parameter == "colour":
+            self._state.colour_by(key or None)
+        else:
+            self._state.restore({"paired": key or None, "show_anyway": False})
 
 
 def overlay_sliders(state: "State") -> pn.Column:

@@ -58,7 +58,7 @@ class Style(pn.viewable.Viewer):
             options=names, value=chosen, disabled=not isinstance(lead, Numbers | Categories)
         )
         if isinstance(numbers, Numbers):
-            self._ends[0].value, _, self._ends[1].value = (tick.replace(",", "") for tick in numbers.ticks())
+            self._ends[0].value, self._ends[1].value = f"{numbers.low:.6g}", f"{numbers.high:.6g}"
         self._showing = False
         self._range.visible = self._second.visible = isinstance(numbers, Numbers)
         self._reverse.visible = isinstance(lead, Numbers)
@@ -87,6 +87,9 @@ def export(state: "State") -> pn.Column:
     )
 
     async def draw() -> io.BytesIO:
+        download.data = (
+            None  # the widget only saves data that changed, and the same figure may be wanted twice
+        )
         content = await asyncio.to_thread(figure.render, state, kind.value.lower(), width.value, height.value)
         return io.BytesIO(content)
 

@@ -70,7 +70,14 @@ class Axis:
             step = steps[steps >= (self.high - self.low) / 5][0]
             values = step * np.arange(np.ceil(self.low / step), self.high / step)
         values = values[(values >= self.low) & (values <= self.high)]
-        return list(zip(self.place(values).tolist(), map(number, values), strict=True))
+        return list(zip(self.place(values).tolist(), map(_brief, values), strict=True))
+
+
+def _brief(value: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if size <= abs(value) < 1e12:
+            return f"{value / size:.3g}{suffix}"
+    return number(value)
 
 
 @dataclass

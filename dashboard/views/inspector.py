@@ -114,7 +114,7 @@ class Inspector(View):
                 "row": row,
                 "name": project.row_names[row],
                 "picture": picture,
-                "metadata": [(column.title, column.text(row)) for column in columns],
+                "metadata": [(column, column.text(row)) for column in columns],
                 "fields": [self._shown(field, row) for field in fields],
             }
             for row, picture in zip(rows, row_pictures(project, rows), strict=True)

@@ -82,10 +82,11 @@ class Tab:
         self.page.mouse.click(*self.on_screen(x, y))
 
     def zoom(self, x, y, notches=3):
+        """Negative notches zoom out."""
         self.page.mouse.move(*self.on_screen(x, y))
         with self.redraw():
-            for _ in range(notches):
-                self.page.mouse.wheel(0, -200)
+            for _ in range(abs(notches)):
+                self.page.mouse.wheel(0, -120 if notches > 0 else 120)
 
     def drag(self, tool, points, key=None):
         """Drag through `points` with Pan, Lasso, Box or Path, holding `key` (Shift adds, Alt subtracts)."""
