@@ -75,7 +75,6 @@ class Site(BokehTornado):
             unused_session_lifetime_milliseconds=120_000,  # time for a slow line to fetch the scripts
             keep_alive_milliseconds=0,
             websocket_ping_interval=25,  # under nginx's 60 s; also finds laptops that went to sleep
-            websocket_max_message_size_bytes=8 << 20,
             transforms=[SecurityHeaders],
             default_handler_class=Message,
             default_handler_args=NOT_FOUND,
@@ -105,6 +104,10 @@ class Site(BokehTornado):
             request.arguments = {key: request.arguments[key] for key in ("view",) if key in request.arguments}
         request.visitor = visitor  # type: ignore[attr-defined]
         return super().find_handler(request, **kwargs)
+
+    def new_connection(self, protocol: Any, socket: Any, *rest: Any) -> ServerConnection:
+        socket.set_nodelay(True)  # a message has several parts, and TCP would hold the later ones for 40 ms
+        return super().new_connection(protocol, socket, *rest)
 
     def client_lost(self, connection: ServerConnection) -> None:
         # A page that lost its connection reloads from its address, so the old session is of no more use.

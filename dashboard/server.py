@@ -16,10 +16,12 @@ import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
+import numpy as np
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
 from tornado.netutil import bind_sockets
@@ -65,6 +67,8 @@ def serve(
         )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
 
+    sys.setswitchinterval(0.0005)  # after each read or write, the loop waits this long for a busy thread
+
     async def run(private_folder: Path) -> None:
         stop = asyncio.Event()
         loop = asyncio.get_running_loop()
@@ -84,6 +88,7 @@ def serve(
         print(f"FloDR Dashboard is at {home if token_file else entrance}", flush=True)
         warming = asyncio.create_task(_warm_the_rest(site, projects))
         await stop.wait()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # work in threads may finish, unless Ctrl-C comes again
         warming.cancel()
         server.stop()
         site.stop()
@@ -125,17 +130,19 @@ async def _warm_the_rest(site: "Site", projects: Sequence["Project"]) -> None:
         await asyncio.wait_for(site.visited.wait(), 5)
         await asyncio.sleep(1.5)
 
-    def load() -> None:
+    def decode(project: "Project") -> None:
+        project.model.inverse_transform(np.zeros((1, 2), np.float32))
+
+    def chart(project: "Project") -> None:
         from dashboard.views.warming import warm
 
-        for project in projects:
-            with suppress(InputError):  # a damaged model is reported to whoever clicks
-                project.model.inverse_transform([[0.0, 0.0]])
-        for project in projects:
-            warm(project)
-        gc.freeze()
+        warm(project)
 
-    threading.Thread(target=load, daemon=True).start()
+    for step, project in product([decode, chart], projects):
+        with suppress(Exception):  # whoever needs it meets the same failure, and is told in their tab
+            await asyncio.to_thread(step, project)
+    gc.collect()
+    gc.freeze()
 
 
 def slugs(names: Sequence[str], reserved: set[str]) -> list[str]:

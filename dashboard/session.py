@@ -1,6 +1,7 @@
 """Open one tab of the dashboard, in a browser or in a notebook."""
 
 import sys
+import warnings
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from flodr_core.data.project import Project
 
 NOTEBOOK_HEIGHT = 720
+
+# BokehJS sends a panel that was added later back in full with its first event. Bokeh ignores the copy.
+warnings.filterwarnings("ignore", "reference already known")
 
 _tabs: "WeakValueDictionary[int, Tab]" = WeakValueDictionary()  # by the id of their document
 
