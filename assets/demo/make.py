@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-N_IMAGES = 15_000
+N_IMAGES = 22_000  # as many as fit in 10 MB
 GARMENTS = [
     "T-shirt/top",
     "Trouser",

@@ -1,4 +1,4 @@
-"""Explore a map of 15,000 Fashion-MNIST images."""
+"""Explore a map of 22,000 Fashion-MNIST images."""
 
 import argparse
 from pathlib import Path

@@ -1,5 +1,6 @@
 """A project's positions, fields and columns as a table that lines up with the user's file."""
 
+import io
 import json
 import re
 import warnings
@@ -143,6 +144,7 @@ def _by_column(project: Project) -> dict[str, dict[str, Any]]:
 
 def _write_h5ad(project: Project, frame: pd.DataFrame, with_features: bool, path: Path) -> None:
     import anndata
+    import h5py
 
     index = pd.Index(columns.as_text(project.source_table.index).to_numpy(object))
     obs = frame.iloc[:, 1:].drop(columns=POSITIONS).set_axis(index)
@@ -167,13 +169,19 @@ def _write_h5ad(project: Project, frame: pd.DataFrame, with_features: bool, path
             ]
     with warnings.catch_warnings(), anndata.settings.override(disallow_forward_slash_in_h5ad=False):
         warnings.simplefilter("ignore")  # repeated names and slashes are the user's own
-        anndata.AnnData(
+        data = anndata.AnnData(
             _all_rows(project, project.shown_matrix) if with_features else None,
             obs,
             pd.DataFrame(index=pd.Index(project.shown_features, dtype=object)) if with_features else None,
             uns,
             obsm={"X_flodr": frame[POSITIONS].to_numpy(na_value=np.nan)},
-        ).write_h5ad(path)
+        )
+        # In memory first: HDF5 does not recover from a full disk.
+        with h5py.File(content := io.BytesIO(), "w") as file:
+            anndata.io.write_elem(file, "/", data)
+            for absent in ["raw"] if with_features else ["raw", "X"]:
+                file.pop(absent, None)  # written as a null, which anndata before 0.12 cannot read
+    path.write_bytes(content.getbuffer())
 
 
 def _hdf5_keys(names: list[str]) -> dict[str, str]:

@@ -33,7 +33,7 @@ def fit_and_store(
     if isinstance(data, Dataset) and options:
         raise InputError(f"A Dataset is already read, so {', '.join(options)} cannot apply to it.")
     dataset = data if isinstance(data, Dataset) else read.read_dataset(data, **options)
-    bulk = [dataset.X, dataset.images, dataset.shown and dataset.shown.matrix]
+    bulk = [dataset.X, dataset.images, dataset.shown.matrix if dataset.shown else None]
     check_project_target(path, force, size=sum(a.size * a.dtype.itemsize for a in bulk if a is not None))
     if model is None:
         from flodr_core.estimator import FloDR

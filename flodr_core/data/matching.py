@@ -22,16 +22,18 @@ def aligned(second: pd.DataFrame, rows: pd.Index, what: str) -> pd.DataFrame:
     if has_names(rows) and has_names(keys):
         ours, theirs = as_text(rows), as_text(keys)
         found = ours.isin(theirs)
-        if found.any() and not ours.equals(theirs):
+        # A first column in which rows merely differ, such as SMILES, need not be meant as names.
+        meant = found.any() or key is not None or has_names(second.index)
+        if meant and not ours.equals(theirs):
             if not found.all():
                 raise InputError(
-                    f"{what} has {len(theirs):,} rows and the data has {len(ours):,}. "
-                    f"They are matched by name, and it has no row {ours[np.argmin(found)]!r}."
+                    f"{what} has {len(theirs):,} rows and the data has {len(ours):,}. They are matched by "
+                    f"name, and it has no row {ours[np.argmin(found)]!r}. Without names, they go by position."
                 )
             if not theirs.is_unique:
                 raise InputError(f"{what} has several rows named {theirs[theirs.duplicated()][0]!r}.")
             second = second.iloc[theirs.get_indexer(ours)]
-        if found.any() and keys.name is not None and keys.name in list(second.columns):
+        if meant and keys.name is not None and keys.name in list(second.columns):
             second = second.drop(columns=keys.name)  # it only repeats the row names
     check_count(what, len(second), len(rows))
     return second.set_axis(rows)

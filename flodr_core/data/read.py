@@ -160,17 +160,23 @@ def _flat(matrix: Any, what: str) -> tuple[Any, tuple[int, ...] | None]:
     if matrix.ndim > 2:
         matrix = pictures.channels_last(matrix, what)
         shape = matrix.shape[1:]
-    if sparse.issparse(matrix):
-        matrix = sparse.csr_array(matrix, dtype=np.float32, copy=True)
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-        return matrix, None
     try:
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore"):  # what overflows is refused later, as infinite
+            if sparse.issparse(matrix):
+                return _canonical(sparse.csr_array(matrix, dtype=np.float32)), None
             flat = np.ascontiguousarray(matrix, np.float32)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must hold only numbers: {error}") from None
     return flat.reshape(len(flat), math.prod(flat.shape[1:])), shape
+
+
+def _canonical(matrix: Any) -> Any:
+    """Sorted, with no stored zeros. Copied only if that changes it, since it may be the caller's."""
+    if not (matrix.has_canonical_format and matrix.data.all()):
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    return matrix
 
 
 def _complete_rows(matrix: Any, source: Source, what: str, drop: bool) -> np.ndarray:

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.colors import is_color_like, to_hex
 from scipy import sparse
 
-from flodr_core.data.columns import class_name
+from flodr_core.data.columns import as_text, class_name
 from flodr_core.data.limits import check_memory, check_size
 from flodr_core.data.readers.arrays import to_numpy
 from flodr_core.data.readers.source import Choices, Source, chosen_columns, numbered
@@ -28,9 +28,10 @@ class Entries:
         self.root, self.what, self._load = root, what, load
 
     def stored(self, key: str) -> Any:
+        if isinstance(self.root, h5py.Group):
+            return self.root.get(key)
         group, _, name = key.partition("/")
-        entry = self.root.get(group)
-        return entry.get(name) if name and entry is not None else entry
+        return self.root.get(group, {}).get(name) if name else self.root[group]
 
     def names(self, group: str) -> list[str]:
         return list(self.root.get(group) or ())
@@ -58,10 +59,7 @@ class Entries:
         if not isinstance(table, h5py.Group):
             return self.read(key).index
         name = table.attrs["_index"]
-        values = Entries({key.replace("/", "."): table}, self.what, self._load).read(
-            f"{key.replace('/', '.')}/{name}"
-        )
-        return pd.Index(values, name=None if name == "_index" else name)
+        return pd.Index(self.read(f"{key}/{name}"), name=None if name == "_index" else name)
 
 
 @contextmanager
@@ -98,6 +96,8 @@ def _source(entries: Entries, choices: Choices) -> Source:
     check_size(f"{key} of {entries.what}", *entries.size(key))
     notes: list[str] = []
     table = _obs(entries, choices, notes)
+    if as_text(table.index).equals(as_text(pd.RangeIndex(len(table)))):  # what anndata calls unnamed rows
+        table = table.reset_index(drop=True)
     matrix, names = _matrix(entries, key, len(table))
     if key == "obsm/X_pca":
         names = numbered("PC", matrix.shape[1], start=1)
@@ -109,7 +109,7 @@ def _source(entries: Entries, choices: Choices) -> Source:
         find(choices.layout, entries.names("obsm"), "layout file or obsm entry")
         source.layout = _matrix(entries, f"obsm/{choices.layout}", len(table))[0]
     genes_key = _widest_genes(entries, key)
-    if genes_key and genes_key != key:
+    if genes_key and (genes_key != key or fitted is not matrix):
         try:
             check_size(f"{genes_key} of {entries.what}", *entries.size(genes_key))
             genes, gene_names = _matrix(entries, genes_key, len(table))

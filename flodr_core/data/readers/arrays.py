@@ -39,7 +39,7 @@ def to_numpy(data: Any, what: str) -> Any:
 
 
 def from_file(path: Path, choices: Choices) -> Source:
-    if not zipfile.is_zipfile(path):
+    if not _is_archive(path):
         array = _load_npy(path)
         if array.dtype.names:
             return tables.split(tables.from_frame(pd.DataFrame(array), str(path)), choices)
@@ -69,12 +69,15 @@ def from_arrays(arrays: Mapping[str, Any], what: str, choices: Choices) -> Sourc
 
 def load_beside(path: Path) -> Any:
     """The one array of a second file, or all of an archive's if they are columns."""
-    if not zipfile.is_zipfile(path):
+    if not _is_archive(path):
         array = _load_npy(path)
         return pd.DataFrame(array) if array.dtype.names else {path.stem: array} if array.ndim == 1 else array
     with np.load(path, allow_pickle=False) as archive:
         matrices = [key for key in archive.files if len(_header(archive, key)[0]) > 1]
         if not matrices:
+            for key in archive.files:
+                if _header(archive, key)[1].hasobject:
+                    raise InputError(f"The array {key!r} in {path} {NEVER_UNPICKLED}.")
             return dict(archive)
         for key in ("images", "X", *(matrices if len(matrices) == 1 else ())):
             if key in matrices:
@@ -90,6 +93,12 @@ def as_frame(columns: Mapping[str, Any], what: str) -> pd.DataFrame:
         lengths = [f"{name} has {len(column):,}" for name, column in arrays.items()]
         raise InputError(f"{what} has columns of different lengths: {listed(lengths)}.")
     return pd.DataFrame(arrays)
+
+
+def _is_archive(path: Path) -> bool:
+    if path.suffix.lower() == ".npz" and not zipfile.is_zipfile(path):
+        raise InputError(f"{path} is cut short, or was not written by numpy.savez.")
+    return path.suffix.lower() == ".npz"
 
 
 def _load_npy(path: Path) -> np.ndarray:

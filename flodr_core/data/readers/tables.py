@@ -21,7 +21,10 @@ from flodr_core.errors import InputError
 NO_VALUE = ["na", "n/a", "nan", "null", "none", "-", "?", ".", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
 SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_0__")
 IDENTIFIER = re.compile(r"(.*[ _.])?(id|index|idx)|row", re.IGNORECASE)
-CLASS = re.compile(r"(.*[ _.])?(label|class|target|cluster|category|batch|fold|split)s?", re.IGNORECASE)
+CLASS = re.compile(
+    r"(.*[ _.])?(label|class|target|cluster|category|batch|fold|split|date|day)s?", re.IGNORECASE
+)
+FEW_DOSES = 8  # 0.1, 0.5 and "control" are classes
 # As people write numbers: (12.5), 1,234.5, 12.5-, <0.1, 40 %, $3.
 WRITTEN_NUMBER = (
     r"[(<>~≈]?\s?[-+−]?[$€£]?\s?"
@@ -34,22 +37,28 @@ WRITTEN_NUMBER = (
 class Table:
     frame: pd.DataFrame  # names may repeat, so columns are taken by position
     what: str
-    vectors: dict[str, np.ndarray] = field(default_factory=dict)
+    vectors: dict[str, np.ndarray | None] = field(default_factory=dict)  # None where their lengths differ
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        frame = self.frame.set_axis(
-            [columns.class_name(name) for name in self.frame.columns], axis=1, copy=False
-        )
+        frame = self.frame.copy(deep=False)
+        frame.columns = pd.Index([columns.class_name(name) for name in frame.columns], dtype=object)
         if frame.shape[1] and SAVED_INDEX.fullmatch(frame.columns[0]) and not columns.has_names(frame.index):
-            frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]).rename(None), copy=False)
+            names, frame = frame.iloc[:, 0], frame.iloc[:, 1:]
+            frame.index = pd.Index(names).rename(None)
         self.frame = frame
 
     def whole(self) -> pd.DataFrame | np.ndarray:
         """The table as a second input: its one column of vectors if it holds nothing else."""
-        return (
-            next(iter(self.vectors.values())) if len(self.vectors) == 1 and self.frame.empty else self.frame
-        )
+        return self.matrix(*self.vectors) if len(self.vectors) == 1 and self.frame.empty else self.frame
+
+    def matrix(self, name: str) -> np.ndarray:
+        if (matrix := self.vectors[name]) is None:
+            raise InputError(
+                f"{self.what}: the column {name!r} has vectors of different lengths. "
+                f"Mend them, or add --exclude {name!r}."
+            )
+        return matrix
 
 
 def from_frame(frame: pd.DataFrame, what: str) -> Table:
@@ -59,11 +68,11 @@ def from_frame(frame: pd.DataFrame, what: str) -> Table:
         first = column.dropna().head(1).tolist() if column.dtype.kind == "O" else []
         if first and np.ndim(first[0]) == 1 and np.asarray(first[0]).dtype.kind in "biuf":
             lists = [None if np.ndim(cell) == 0 else np.asarray(cell, np.float64) for cell in column]
-            if (matrix := _as_matrix(pa.chunked_array([pa.array(lists)]))) is not None:
-                vectors[str(name)] = matrix
-                continue
-        kept.append(at)
-    return Table((frame.iloc[:, kept] if vectors else frame).infer_objects(copy=False), what, vectors)
+            vectors[str(name)] = _as_matrix(pa.chunked_array([pa.array(lists)]))
+        else:
+            kept.append(at)
+    frame = frame.iloc[:, kept] if vectors else frame
+    return Table(frame.infer_objects() if (frame.dtypes == np.dtype(object)).any() else frame, what, vectors)
 
 
 def from_parquet(path: Path) -> Table:
@@ -79,10 +88,11 @@ def from_parquet(path: Path) -> Table:
         if pa.types.is_decimal(entry.type):
             table = table.set_column(at, entry.name, table[at].cast(pa.float64(), safe=False))
         elif pa.types.is_nested(entry.type):
-            if (matrix := _as_matrix(table[at])) is not None:
-                vectors[entry.name] = matrix
+            inner = getattr(entry.type, "value_type", pa.null())
+            if pa.types.is_floating(inner) or pa.types.is_integer(inner) or pa.types.is_boolean(inner):
+                vectors[entry.name] = _as_matrix(table[at])
             else:
-                notes.append(f"The column {entry.name!r} was left out: it is not vectors of one length.")
+                notes.append(f"The column {entry.name!r} was left out: its cells are not single values.")
             table = table.remove_column(at)
     frame = table.to_pandas(types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get)
     return Table(frame, str(path), dict(reversed(vectors.items())), notes)
@@ -90,9 +100,6 @@ def from_parquet(path: Path) -> Table:
 
 def _as_matrix(lists: pa.ChunkedArray) -> np.ndarray | None:
     """Lists of numbers that all have one length; a missing list is a row of NaN."""
-    inner = getattr(lists.type, "value_type", pa.null())
-    if not (pa.types.is_floating(inner) or pa.types.is_integer(inner) or pa.types.is_boolean(inner)):
-        return None
     lengths = pc.unique(pc.list_value_length(lists)).drop_null().to_pylist()
     if len(lengths) != 1 or not lengths[0]:
         return None
@@ -111,8 +118,8 @@ def split(table: Table, choices: Choices) -> Source:
     barred = placed | {at for at, name in enumerate(names) if name in choices.reserved}
     barred |= matching(choices.exclude, names + list(table.vectors))
     vectors = [name for at, name in enumerate(table.vectors, len(names)) if at not in barred]
-    if vector := _vector_column([name for name in vectors if name != choices.layout], table.what, choices):
-        chosen, matrix, features = [], table.vectors[vector], None
+    if vector := _vector_column([name for name in vectors if name != choices.layout], table, choices):
+        chosen, matrix, features = [], table.matrix(vector), None
     else:
         if choices.features:
             chosen = sorted(matching(choices.features, names) - barred)
@@ -148,19 +155,22 @@ def with_row_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _layout(table: Table, key: str | None) -> tuple[np.ndarray | pd.DataFrame | None, set[int]]:
     if key is None or key in table.vectors:
-        return table.vectors.get(key or ""), set()
+        return None if key is None else table.matrix(key), set()
     names = list(table.frame.columns)
     placed = [find(part.strip(), names, "layout file or column") for part in key.split(",")]
     return table.frame.iloc[:, placed], set(placed)
 
 
-def _vector_column(vectors: list[str], what: str, choices: Choices) -> str | None:
+def _vector_column(vectors: list[str], table: Table, choices: Choices) -> str | None:
     if choices.use_rep:
         return vectors[find(choices.use_rep, vectors, "column of vectors")]
     if choices.features:
         return choices.features[0] if len(choices.features) == 1 and choices.features[0] in vectors else None
+    vectors = [name for name in vectors if table.vectors[name] is not None] or vectors[:1]
     if len(vectors) > 1:
-        raise InputError(f"{what} has several columns of vectors: {listed(vectors)}. Choose with --use-rep.")
+        raise InputError(
+            f"{table.what} has several columns of vectors: {listed(vectors)}. Choose with --use-rep."
+        )
     return vectors[0] if vectors else None
 
 
@@ -190,7 +200,9 @@ def _default_features(table: Table, candidates: list[int]) -> list[int]:
     ]
     if classes:
         named = listed([frame.columns[at] for at in classes])
-        table.notes.append(f"Taken for classes, not features: {named}. --features overrides this.")
+        table.notes.append(
+            f"Whole numbers taken for metadata, not features: {named}. --features overrides this."
+        )
     return sorted(whole_values.keys() - set(classes))
 
 
@@ -202,7 +214,9 @@ def _refuse_spoilt_numbers(what: str, column: pd.Series) -> None:
     written = text[text.str.fullmatch(WRITTEN_NUMBER).to_numpy(bool)]
     if 2 * len(written) <= len(text) or text.str.fullmatch(r"\d+").all():
         return  # words, or codes made of digits
-    if written.str.contains(r"[.,]").any() or not columns.is_few(written.nunique(), len(text)):
+    if written.nunique() > FEW_DOSES and (
+        written.str.contains(r"[.,]").any() or not columns.is_few(written.nunique(), len(text))
+    ):
         raise _not_numbers(what, column, f"keep the column as metadata with --exclude {column.name!r}")
 
 

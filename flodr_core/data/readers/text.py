@@ -4,6 +4,7 @@ import csv
 import gzip
 import itertools
 from pathlib import Path
+from typing import TypeAlias
 
 import clevercsv
 import numpy as np
@@ -22,7 +23,7 @@ HEAD_LINES = 40
 SAMPLE_CHARACTERS = 100_000
 BLOCK_BYTES = 32 << 20  # must hold the longest row
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 
 
 def read(path: Path, choices: Choices) -> Table:
@@ -122,8 +123,10 @@ def _cells(path: Path, zipped: bool, separator: str, width: int, skipped: int) -
         with pa.input_stream(path, compression="gzip" if zipped else None) as stream:
             for batch in pyarrow.csv.open_csv(
                 stream,
-                pyarrow.csv.ReadOptions(False, BLOCK_BYTES, skip_rows=skipped, column_names=keys),
-                pyarrow.csv.ParseOptions(separator, newlines_in_values=True, invalid_row_handler=judge),
+                pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES, skip_rows=skipped, column_names=keys),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=True, invalid_row_handler=judge
+                ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
             ):
                 batches.append(batch)
@@ -133,7 +136,7 @@ def _cells(path: Path, zipped: bool, separator: str, width: int, skipped: int) -
         if ragged:
             row = ragged[0]
             raise InputError(
-                f"{path} has a row of {row.actual_columns} cells in a table of {width} columns: "
+                f"{path} has {width} columns, but this row has {row.actual_columns}: "
                 f"{row.text[:60]!r}. Mend or delete it; text that holds {separator!r} needs quotes."
             ) from None
         if "UTF8" in str(error):
@@ -196,7 +199,8 @@ def _typed(text: Cells, decimal: str, thousands: bool) -> pd.Series:
     lower = pc.utf8_lower(text)
     if set(pc.unique(lower).drop_null()[:3].to_pylist()) == {"true", "false"}:
         return pc.equal(lower, "true").to_pandas().astype("boolean")
-    return pd.Series(pd.arrays.ArrowStringArray(text))
+    # A no-break space would make a second class that looks like the first.
+    return pd.Series(pd.arrays.ArrowStringArray(pc.replace_substring(text, "\xa0", " ")))
 
 
 def _as_numbers(text: Cells) -> Cells | None:
