@@ -9,7 +9,7 @@ import holoviews as hv
 import numpy as np
 import panel as pn
 from bokeh.events import Tap
-from bokeh.models import Text
+from bokeh.models import HoverTool, Text
 
 from dashboard import theme
 from dashboard.state import State
@@ -62,8 +62,8 @@ class Chart(pn.viewable.Viewer):
             height, width = round(scale * (y1 - y0)), round(scale * (x1 - x0))
             options |= {"responsive": False, "width": width}
             shape = shape, width
-        frame = {"responsive": True, "toolbar": None, "show_legend": False, "show_frame": False}
-        quiet = {"xlabel": "", "ylabel": "", "title": "", "active_tools": [], "framewise": True}
+        frame = {"responsive": True, "toolbar": None, "show_legend": False, "show_frame": False, "border": 2}
+        quiet = {"xlabel": "", "ylabel": "", "title": "", "active_tools": []}
         element = styled(
             element, **frame | quiet | options, height=height, hooks=[partial(self._dress, adjust)]
         )
@@ -79,10 +79,12 @@ class Chart(pn.viewable.Viewer):
         if figure.name == self._name:
             return
         # These charts are small, and WebGL takes longer to start than they take to draw.
-        figure.update(name=self._name, output_backend="canvas", frame_align=False, min_border=4)
+        figure.update(name=self._name, output_backend="canvas", frame_align=False)
         figure.update(background_fill_alpha=0, border_fill_alpha=0)
         for text in figure.select(Text):
             text.text_font = {"value": theme.FONT}
+        for hover in figure.select(HoverTool):
+            hover.update(attachment="vertical", point_policy="follow_mouse", limit=3)
         for axis in figure.axis:
             axis.update(
                 axis_line_color=colour["line"],
@@ -96,6 +98,7 @@ class Chart(pn.viewable.Viewer):
                 axis_label_text_color=colour["muted"],
                 axis_label_text_font=theme.FONT,
                 axis_label_text_font_size=FONT_SIZE,
+                axis_label_standoff=2,
                 axis_label_text_font_style="normal",
             )
         if adjust:
@@ -106,7 +109,7 @@ class Chart(pn.viewable.Viewer):
 
 def styled(element: Any, **options: Any) -> Any:
     """Names the backend, since a notebook may use another; drops tools that would catch the scroll."""
-    return element.opts(backend="bokeh", **{"default_tools": []} | options)
+    return element.opts(backend="bokeh", **{"default_tools": [], "framewise": True} | options)
 
 
 def labels(x: Any, y: Any, texts: Sequence[str], colour: str, align: str = "left") -> hv.Labels:

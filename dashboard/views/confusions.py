@@ -92,8 +92,12 @@ class Confusions(JudgedSection):
         )
         outline = hoverable(colour["text"]) | {"line_alpha": "chosen", "line_color": colour["text"]}
         zoom = ["wheel_zoom", "pan"] if n > NAMED_CLASSES else []
-        layers = styled(squares, fill_color="c", line_alpha=0, default_tools=zoom) * styled(
-            cells, **outline, hover_tooltips="<b>@true</b> taken for <b>@taken</b><br>@details"
+        # Not framewise, so that a click keeps the zoom.
+        layers = styled(squares, fill_color="c", line_alpha=0, default_tools=zoom, framewise=False) * styled(
+            cells,
+            **outline,
+            framewise=False,
+            hover_tooltips="<b>@true</b> taken for <b>@taken</b><br>@details",
         )
         named = ticks(list(names), 14)
         self._diagram.show(
@@ -110,7 +114,6 @@ class Confusions(JudgedSection):
             xrotation=90 if n * max(len(name) for _, name in named) > 40 else 0,
             invert_yaxis=True,
             active_tools=zoom,
-            framewise=False,
         )
 
     def _click(self, x: float, y: float) -> None:

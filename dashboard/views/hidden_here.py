@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import holoviews as hv
 import numpy as np
 
+from dashboard import theme
 from dashboard.columns import Column
 from dashboard.state import State
 from dashboard.views.charts import Chart, styled
@@ -76,7 +77,11 @@ class HiddenHere(Section):
         (x0, y0), (x1, y1) = np.quantile(found.scores, [0.002, 0.998], axis=0) + np.array([[-0.3], [0.3]])
         second = "direction 2" if found.n_directions == 2 else "largest other variation"
         axes = {"xlabel": "direction 1", "ylabel": second, "xlim": (x0, x1), "ylim": (y0, y1)}
-        self._scatter.show(hv.Overlay([points]), 250, **axes)
+        means = np.array([found.scores[codes == code].mean(axis=0) for code in found.classes])
+        centres = hv.Points((*means.T, cycle[found.classes % len(cycle)]), vdims="colour")
+        edge = theme.tokens(self.state.dark)["text"]
+        layers = points * styled(centres, fill_color="colour", line_color=edge, marker="diamond", size=16)
+        self._scatter.show(layers, 250, **axes)
         self._verdict.show("hidden_verdict", found=found)
         entries = [(names[code], cycle[code % len(cycle)]) for code in found.classes]
         self._legend.show(

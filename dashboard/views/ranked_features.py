@@ -10,9 +10,9 @@ from dashboard import theme
 from dashboard.state import State
 from dashboard.views.charts import Bars, Chart, styled
 from dashboard.views.comparison import pixel_shape
-from dashboard.views.widgets import WIDE
+from dashboard.views.widgets import side_by_side
 
-PICTURE_SIZE = 140
+PICTURE_SIZE = 130
 
 
 class RankedFeatures(pn.viewable.Viewer):
@@ -22,12 +22,12 @@ class RankedFeatures(pn.viewable.Viewer):
         super().__init__()
         self._state, self._listed = state, np.arange(0)
         self._shape = pixel_shape(state.project)
-        self._count = count // 2 if self._shape else count
+        self._count = min(count, 6) if self._shape else count
         self._bars = Bars(state, name, lambda place: self._colour_by(self._listed[place]))
         self._picture = Chart(state, f"{name}-pixels", self._click_pixel)
-        self.layout = pn.Column(*([self._picture] if self._shape else []), self._bars, **WIDE)
+        self.layout = side_by_side(*([self._picture] if self._shape else []), self._bars)
 
-    def __panel__(self) -> pn.Column:
+    def __panel__(self) -> pn.Row:
         return self.layout
 
     def show(self, scores: np.ndarray, describe: Callable[[int], str]) -> None:
@@ -43,11 +43,12 @@ class RankedFeatures(pn.viewable.Viewer):
         if self._shape:
             height, width = self._shape[:2]
             image = scores.reshape(height, width, -1).mean(axis=2)
+            size = round(PICTURE_SIZE * min(1, height / width))
             reach = float(np.abs(image).max()) or 1.0
             pixels = styled(hv.Image(image, bounds=(0, -height, width, 0)), cmap=ramp, clim=(-reach, reach))
             self._picture.show(
                 hv.Overlay([pixels]),
-                PICTURE_SIZE,
+                size,
                 xaxis=None,
                 yaxis=None,
                 equal=True,
