@@ -71,8 +71,8 @@ export function render({ model }) {
     if (model.sheet_title) find(".sheet").focus()
   })
   find(".sheet button").onclick = () => send("close")
-  backdrop.onclick = ({ target }) => target === backdrop && send("close")
-  page.onkeydown = ({ key }) => key === "Escape" && model.sheet_title && send("close")
+  backdrop.addEventListener("click", ({ target }) => target === backdrop && send("close"))
+  page.addEventListener("keydown", ({ key }) => key === "Escape" && model.sheet_title && send("close"))
 
   let timer
   model.on("msg:custom", ({ notice }) => {
