@@ -91,27 +91,27 @@ class Confusions(JudgedSection):
             vdims=["true", "taken", "details", "chosen"],
         )
         outline = hoverable(colour["text"]) | {"line_alpha": "chosen", "line_color": colour["text"]}
-        zoom = ["wheel_zoom", "pan"] if n > NAMED_CLASSES else []
+        side, zoom = (420 if n > 6 else 300), (["wheel_zoom", "pan"] if n > NAMED_CLASSES else [])
         # Not framewise, so that a click keeps the zoom.
-        layers = styled(squares, fill_color="c", line_alpha=0, default_tools=zoom, framewise=False) * styled(
-            cells,
-            **outline,
-            framewise=False,
-            hover_tooltips="<b>@true</b> taken for <b>@taken</b><br>@details",
+        tooltip = "<b>@true</b> taken for <b>@taken</b><br>@details"
+        layers = styled(cells, **outline, framewise=False, hover_tooltips=tooltip) * styled(
+            squares, fill_color="c", line_color="c", line_width=0.6, default_tools=zoom, framewise=False
         )
         named = ticks(list(names), 14)
+        longest = max(len(name) for _, name in named)
         self._diagram.show(
             layers,
-            400 if n > 6 else 300,
+            side,
             shape=tuple(names),
-            adjust=lambda figure: _limit_zoom(figure, n),
+            adjust=lambda figure: _steady(figure, n, 28 + round(6.5 * longest)),
             xticks=named,
             yticks=named,
             xlim=(-0.5, n - 0.5),
             ylim=(-0.5, n - 0.5),
             xlabel="taken for",
             ylabel="true class",
-            xrotation=90 if n * max(len(name) for _, name in named) > 40 else 0,
+            xrotation=90,
+            max_width=side,
             invert_yaxis=True,
             active_tools=zoom,
         )
@@ -136,8 +136,10 @@ class Confusions(JudgedSection):
             super().act(action, value)
 
 
-def _limit_zoom(figure: Any, n: int) -> None:
-    """Names that would overlap are left out until the diagram is zoomed."""
+def _steady(figure: Any, n: int, border: int) -> None:
+    """Names that would overlap are left out until the diagram is zoomed; the frame stays put."""
+    figure.update(min_border_left=border, min_border_bottom=border)
     for axis in figure.axis:
         axis.major_label_policy = NoOverlap(min_distance=1)
-    figure.x_range.bounds = figure.y_range.bounds = (-0.5, n - 0.5)
+    for span in figure.x_range, figure.y_range:
+        span.update(bounds=(-0.5, n - 0.5), min_interval=min(n, 6))

@@ -9,7 +9,7 @@ import panel as pn
 import param
 
 from dashboard.state import State
-from dashboard.views.widgets import WIDE, Text
+from dashboard.views.widgets import WIDE, Arrival, Text
 from flodr_core.errors import InputError
 
 # Only a wait long enough to notice dims what it will replace.
@@ -32,14 +32,14 @@ class Section(pn.viewable.Viewer):
         self.state, self.project = state, state.project
         self.controls = pn.Column(**WIDE)
         self.body = pn.Column(visible=False, stylesheets=[STALE], **WIDE)
-        self._message = Text()
+        self._arrival, self._message = Arrival(), Text()
         self._message.show("waiting")
         self._stale, self._busy = True, False
         state.param.watch(self.refresh, [*self.follows, "dark"])
         self.param.watch(self._wake, "active")
 
     def __panel__(self) -> pn.Column:
-        return pn.Column(self.controls, self._message, self.body, **WIDE)
+        return pn.Column(self.controls, self._message, self.body, self._arrival, **WIDE)
 
     def compute(self) -> Any:
         raise NotImplementedError
@@ -67,7 +67,7 @@ class Section(pn.viewable.Viewer):
             except Exception as error:  # it may only mean that the state changed midway
                 outcome = error
             if not self._stale:
-                pn.state.execute(partial(self._present, outcome), schedule=True)
+                pn.state.execute(partial(self._arrival.then, partial(self._present, outcome)), schedule=True)
         self._busy = False
 
     def _present(self, outcome: Any) -> None:
@@ -103,7 +103,7 @@ class Sections(pn.viewable.Viewer):
     def _switch(self, *_: Any) -> None:
         chosen = self.chosen
         self._buttons.show("segments", titles=self._factories, chosen=chosen)
-        if self.active and chosen not in self._built:
+        if chosen not in self._built:
             section = self._factories[chosen]()
             self._built[chosen] = section, section.__panel__()
             self._layout.append(self._built[chosen][1])

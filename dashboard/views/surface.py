@@ -3,29 +3,18 @@
 from functools import partial
 
 import numpy as np
-import param
-from panel.custom import JSComponent
 
 from dashboard import theme
 from dashboard.columns import number
-from dashboard.shipped import shipped_text
 from dashboard.state import State
 from dashboard.views.charts import shortened
 from dashboard.views.decoder import decoder_of, inspected_row
 from dashboard.views.section import Section
-from dashboard.views.widgets import WIDE, Menu, Text, side_by_side
+from dashboard.views.widgets import WIDE, Menu, Scene, Text, side_by_side
 from flodr_core.analysis import Surface, data_space
 from flodr_core.errors import InputError
 
 RESOLUTION, STEPS = 56, 8
-
-
-class Scene(JSComponent):
-    """HoloViews draws only surfaces that are heights over a plane; a decoded map folds."""
-
-    scene = param.Dict({}, doc="See analysis_surface.js")
-
-    _esm = shipped_text("analysis_surface.js")
 
 
 class DataSpace(Section):

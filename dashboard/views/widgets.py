@@ -1,4 +1,8 @@
-"""Text and controls of the analysis panels, in plain HTML: Material widgets take far longer to open."""
+"""The components of the analysis panels, in plain HTML: Material widgets take far longer to open.
+
+They are all here because a browser learns of component classes when its page loads. The page imports
+this module, and nothing heavier, before any panel is opened.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -6,6 +10,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 import param
+from panel.custom import JSComponent
 
 from dashboard.columns import number
 from dashboard.shipped import shipped_text, template
@@ -59,6 +64,37 @@ class Menu(Picker):
     def choose(self, key: str) -> None:
         if key in self._titles:
             self.value = key
+
+
+class Arrival(JSComponent):
+    """Tells when a browser has built it. Bokeh loses a change to a layout that it is still building."""
+
+    _esm = "export function render({model}) { model.send_msg({}) }"
+
+    def __init__(self) -> None:
+        super().__init__(margin=0)
+        self._arrived = False
+        self._waiting: Callable[[], None] | None = None
+
+    def then(self, change: Callable[[], None]) -> None:
+        """Make the change as soon as that is safe, in place of any that still waits."""
+        if self._arrived or not self._models:
+            change()
+        else:
+            self._waiting = change
+
+    def _handle_msg(self, data: Any) -> None:
+        self._arrived, waiting, self._waiting = True, self._waiting, None
+        if waiting:
+            pn.state.execute(waiting)
+
+
+class Scene(JSComponent):
+    """HoloViews draws only surfaces that are heights over a plane; a decoded map folds."""
+
+    scene = param.Dict({}, doc="See analysis_surface.js")
+
+    _esm = shipped_text("analysis_surface.js")
 
 
 def side_by_side(*items: Any) -> pn.Row:

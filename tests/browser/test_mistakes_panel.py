@@ -54,13 +54,13 @@ def test_a_square_among_121_classes_selects_its_rows(tab, project):
     expect(captions).to_have_text([SPECIES[WORST], SPECIES[TAKEN_FOR]] * 6)
 
     tab.page.get_by_role("switch", name="Diagonal").click()
-    diagram = Chart(tab, "hinton", lambda chart: len(chart.layers[0]["left"]) == 3)
-    sides = np.subtract(diagram.layers[0]["right"], diagram.layers[0]["left"])
+    diagram = Chart(tab, "hinton", lambda chart: len(chart.layers[1]["left"]) == 3)
+    sides = np.subtract(diagram.layers[1]["right"], diagram.layers[1]["left"])
     np.testing.assert_allclose(np.sort(sides / sides.max()) ** 2, [0.5 / 0.75, 0.5 / 0.75, 1])
     largest.nth(1).click()
     sees(tab, "species 007 taken for species 008")
     diagram.point_at(taken, true)
-    for _ in range(10):
+    for _ in range(5):
         tab.page.mouse.wheel(0, -200)
     Chart(tab, "hinton", lambda chart: chart.width < 24).click(taken, true)
     sees(tab, f"{SPECIES[WORST]} taken for {SPECIES[TAKEN_FOR]}")
