@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api import types
 
 FEW_VALUES = 50  # a column of whole numbers with no more than these is taken for classes
+LONGEST_SORTED = 10_000  # nobody reads a longer list of classes in order
 MOST_CLASSES = 256  # the same for a column that the user named as a label
 
 
@@ -34,9 +35,9 @@ def as_text(index: pd.Index) -> pd.Index:
 
 def is_running(values: pd.Index | pd.Series) -> bool:
     """Whether these are just row numbers, from 0 or from 1."""
-    if not types.is_integer_dtype(values.dtype) or not len(values) or values.hasnans:
+    if values.dtype.kind not in "iu" or not len(values):
         return False
-    numbers = values.to_numpy(np.int64)
+    numbers = as_floats(values)
     return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
@@ -49,7 +50,9 @@ def is_number(column: pd.Series) -> bool:
     return types.is_any_real_numeric_dtype(column.dtype) or types.is_bool_dtype(column.dtype)
 
 
-def as_floats(column: pd.Series) -> np.ndarray:
+def as_floats(column: pd.Series | pd.Index) -> np.ndarray:
+    if isinstance(column.dtype, np.dtype):  # ten times quicker, which counts at 50,000 columns
+        return column.to_numpy(np.float64)
     return column.to_numpy(np.float64, na_value=np.nan)
 
 
@@ -85,11 +88,14 @@ def class_name(value: Any) -> str:
 
 def as_classes(column: pd.Series) -> pd.Categorical:
     """Text categories, in the column's own order if it has one, else with "2" before "10"."""
+    if isinstance(column.dtype, pd.StringDtype):
+        codes, texts = pd.factorize(column)
+        if len(texts) > LONGEST_SORTED:
+            return pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object))
     classes = pd.Categorical(column).remove_unused_categories()
     names = [class_name(value) for value in classes.categories]
     order = list(dict.fromkeys(names))
-    unordered_text = not isinstance(column.dtype, pd.CategoricalDtype) and types.is_string_dtype(column.dtype)
-    if unordered_text and len(order) <= 10_000:  # nobody reads a longer list in order
+    if isinstance(column.dtype, pd.StringDtype):
         order.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()))
     categories = pd.Index(order, dtype=object)
     return pd.Categorical.from_codes(np.append(categories.get_indexer(names), -1)[classes.codes], categories)

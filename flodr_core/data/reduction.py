@@ -1,5 +1,7 @@
 """Principal components for data that is too wide to fit, and the way back from components to columns."""
 
+import hashlib
+import itertools
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,8 @@ from scipy import sparse
 from flodr_core.data.limits import COMPONENTS
 
 CHUNK_VALUES = 1 << 22
+SPARE_COMPONENTS = 14
+ITERATIONS = 5
 
 
 def by_content(matrix: Any) -> Any:
@@ -19,15 +23,33 @@ def by_content(matrix: Any) -> Any:
 
 
 def principal_components(matrix: Any, standardize: bool) -> np.ndarray:
-    from sklearn.decomposition import PCA
-    from sklearn.preprocessing import StandardScaler
-
+    """By randomised subspace iteration. scikit-learn has that for dense matrices only, and ARPACK is slow."""
     if standardize:
+        from sklearn.preprocessing import StandardScaler
+
         matrix = StandardScaler(with_mean=False).fit_transform(matrix)
-    solver = "arpack" if sparse.issparse(matrix) else "randomized"
-    pca = PCA(min(COMPONENTS, matrix.shape[0] - 1), svd_solver=solver, random_state=0).fit(matrix)
-    # Not fit_transform, whose rounding differs between copies of one row.
-    return np.ascontiguousarray(pca.transform(matrix), np.float32)
+    mean = np.asarray(matrix.mean(axis=0, dtype=np.float64), np.float32)
+    if not sparse.issparse(matrix):  # a sparse one is centred within each product
+        matrix, mean = matrix - mean, np.zeros_like(mean)
+    shape = (matrix.shape[1], COMPONENTS + SPARE_COMPONENTS)
+    axes = np.random.default_rng(0).standard_normal(shape, np.float32)
+    for _ in range(ITERATIONS):
+        scores = matrix @ axes - mean @ axes
+        axes = np.ascontiguousarray(np.linalg.qr(matrix.T @ scores - np.outer(mean, scores.sum(axis=0))).Q)
+    scores = matrix @ axes - mean @ axes
+    rotation = np.linalg.eigh(np.cov(scores.T)).eigenvectors[:, ::-1]
+    components = scores @ rotation[:, : min(COMPONENTS, len(scores) - 1)].astype(np.float32)
+    return components[_first_copies(matrix)]  # BLAS may round copies of one row differently
+
+
+def _first_copies(matrix: Any) -> list[int]:
+    if sparse.issparse(matrix):
+        spans = itertools.starmap(slice, itertools.pairwise(matrix.indptr))
+        rows = (matrix.data[span].tobytes() + matrix.indices[span].tobytes() for span in spans)
+    else:
+        rows = (row.tobytes() for row in matrix)
+    first: dict[bytes, int] = {}
+    return [first.setdefault(hashlib.sha256(row).digest(), number) for number, row in enumerate(rows)]
 
 
 def linear_map(features: np.ndarray, shown: Any) -> tuple[np.ndarray, np.ndarray]:

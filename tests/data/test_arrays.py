@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import torch
 from scipy import sparse
+from sklearn.decomposition import PCA
 
 from flodr_core.data import limits
 from flodr_core.data.read import read_dataset
@@ -176,6 +177,17 @@ def test_fifty_thousand_sparse_columns_stay_sparse():
     assert dataset.X.shape == (125, limits.COMPONENTS)
     assert dataset.shown.matrix.nnz == matrix.nnz + matrix[:5].nnz
     np.testing.assert_array_equal(dataset.X[:5], dataset.X[120:])
+
+
+@pytest.mark.parametrize("density", [0.1, 1])
+def test_components_hold_what_exact_ones_hold(density):
+    rng = np.random.default_rng(0)
+    rates = np.exp(islands(200, 20)[0] @ rng.normal(size=(20, 5000)) / 40)
+    counts = rng.poisson(rates) * (rng.random(rates.shape) < density)
+    exact = PCA(limits.COMPONENTS, svd_solver="full").fit(counts).explained_variance_
+    found = read_dataset(counts).X.var(axis=0, ddof=1)
+    np.testing.assert_allclose(found[:4], exact[:4], rtol=0.01)
+    assert found.sum() > 0.97 * exact.sum()
 
 
 @pytest.mark.parametrize("standardize", [False, True])
