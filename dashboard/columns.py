@@ -8,7 +8,7 @@ The prefix keeps a user's column called "spread" apart from ours, and repeated f
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -117,29 +117,41 @@ def certificate_of(project: "Project", key: str) -> Mapping[str, Any]:
 
 
 def project_column(project: "Project", key: str) -> Column:
+    """The column of this key, shared by all tabs."""
     kind, _, name = key.partition(":")
-    if kind != "loss":
-        return _shared_column(project, key)
-    from dashboard.views.classifiers import row_loss
-
-    classifier, _, label = name.partition(":")  # not shared by key: a user can replace their probabilities
-    return Column(key, f"Loss: {label} ({classifier})", row_loss(project, label, classifier), units="nats")
+    if kind == "feature" and name.isdecimal() and len(name) < 12 and int(name) < len(project.shown_features):
+        return _feature(project, int(name))
+    return _loss(project, key) if kind == "loss" else _stored(project, key)
 
 
-@lru_cache(maxsize=96)
-def _shared_column(project: "Project", key: str) -> Column:
+@lru_cache(maxsize=32)
+def _feature(project: "Project", position: int) -> Column:
+    values = project.feature_values(position).astype(np.float32, copy=False)
+    return Column(f"feature:{position}", str(project.shown_features[position]), values)
+
+
+@cache
+def _stored(project: "Project", key: str) -> Column:
     kind, _, name = key.partition(":")
     if kind == "meta" and name in project.metadata.columns:
         return Column.of(key, name, project.metadata[name], stored_colours=project.colours.get(name, {}))
-    if kind == "feature" and name.isdecimal() and int(name[:12]) < len(project.shown_features):
-        values = np.ascontiguousarray(project.feature_values(int(name)), np.float32)
-        return Column(key, str(project.shown_features[int(name)]), values)
-    if title := field_titles(project).get(key):
-        if kind == "hidden":
-            values, units = project.contrast(name).painted, "nats"
-        else:
-            values, units = (
-                (project.spread, project.spread_units) if key == SPREAD else (project.atypicality, "")
-            )
-        return Column(key, title, np.asarray(values), units=units, certificate=certificate_of(project, key))
-    raise InputError(f"This project has no column {key[:80]!r}.")
+    if not (title := field_titles(project).get(key)):
+        raise InputError(f"This project has no column {key[:80]!r}.")
+    if kind == "hidden":
+        values, units = project.contrast(name).painted, "nats"
+    else:
+        values, units = (project.spread, project.spread_units) if key == SPREAD else (project.atypicality, "")
+    return Column(key, title, np.asarray(values), units=units, certificate=certificate_of(project, key))
+
+
+_losses: dict[tuple["Project", str], Column] = {}
+
+
+def _loss(project: "Project", key: str) -> Column:
+    from dashboard.views.classifiers import row_loss
+
+    classifier, _, label = key.removeprefix("loss:").partition(":")
+    values, known = row_loss(project, label, classifier), _losses.get((project, key))
+    if known is None or known.values is not values:  # a user can replace their probabilities
+        _losses[project, key] = Column(key, f"Loss: {label} ({classifier})", values, units="nats")
+    return _losses[project, key]

@@ -10,6 +10,7 @@ import param
 from bokeh.core.validation import silence, warnings
 from panel.custom import Child, Children
 
+import dashboard.views.widgets  # noqa: F401 - a browser learns of component classes only as the page loads
 from dashboard import theme
 from dashboard.columns import field_titles
 from dashboard.map.cloud import all_rows
@@ -28,6 +29,11 @@ if TYPE_CHECKING:
     from flodr_core.data.project import Project
 
 ANALYSES = ("Selection", "Mistakes", "Model")
+SHEETS = {
+    "style": "Style",
+    "export": "Export this view as a figure",
+    "label": "Hidden contrast of another label",
+}
 
 silence(warnings.EMPTY_LAYOUT)  # sheets and sliders are filled when they are first needed
 
@@ -61,8 +67,8 @@ class Page(Component):
     legend = Child()
     map = Child()
     status = Child()
-    side = Child()
-    sheet = Child()
+    side = Children()
+    sheet = Children()
 
     _esm = shipped_text("page.js")
     _stylesheets: ClassVar[list[str]] = [PAGE_CSS, shipped_text("layout.css")]
@@ -79,68 +85,92 @@ class Page(Component):
         **params: Any,
     ) -> None:
         project, raster = state.project, Raster(state)
-        factories = {
-            "Inspector": partial(Inspector, state, raster),
-            **{title: partial(_analysis, title, state) for title in ANALYSES},
-            **(panels or {}),
-        }
+        side = Stack(
+            {
+                "Inspector": partial(Inspector, state, raster),
+                **{title: partial(_analysis, title, state) for title in ANALYSES},
+                **(panels or {}),
+            }
+        )
+        sheets = Stack(
+            {
+                "style": partial(controls_sheets.Style, state),
+                "export": partial(controls_sheets.export, state, self._save),
+                "label": partial(_further_label, state),
+                "evidence": partial(Html, stylesheets=[EVIDENCE_CSS]),
+            }
+        )
         super().__init__(
             state,
             heading=[project.name, f"{project.n_rows:,} rows × {project.n_features:,} features"],
-            tabs=list(factories),
+            tabs=list(side.boxes),
             bar=list(header),
-            overlay_controls=[Fields(state, self.on_open), FieldKey(state), overlay_sliders(state)],
+            overlay_controls=[
+                Fields(state, self.on_open),
+                FieldKey(state, self.on_open),
+                overlay_sliders(state),
+            ],
             colour_control=ColumnPicker(state, "Colour by", "colour"),
             legend=Legend(state),
             map=MapView(state, raster),
             status=Status(state),
-            side=pn.Column(sizing_mode="stretch_width"),
-            sheet=pn.Column(sizing_mode="stretch_width"),
+            side=list(side.boxes.values()),
+            sheet=list(sheets.boxes.values()),
             sizing_mode="stretch_width",
             styles={} if "height" in params else {"height": "100dvh"},
             **params,
         )
-        self._factories = factories
-        self._panels: dict[str, tuple[Any, pn.Column]] = {}
-        self._sheets: dict[str, Any] = {}
+        self._side, self._sheets = side, sheets
         state.param.watch(self._show_panel, "panel")
         state.param.watch(lambda event: self._send_msg({"notice": event.new}), "notice", onlychanged=False)
         self.param.watch(lambda event: setattr(state, "dark", event.new), "dark_theme")
         self._show_panel()
 
     def on_tab(self, title: str) -> None:
-        if title in self._factories:
+        if title in self.tabs:
             self._state.panel = title
 
     def on_open(self, name: str) -> None:
-        """Open a sheet: "style", "export", "label", or the evidence for the field with this key."""
-        state = self._state
-        title, make = {
-            "style": ("Style", controls_sheets.Style),
-            "export": ("Export this view as a figure", controls_sheets.export),
-            "label": ("Hidden contrast of another label", _further_label),
-        }.get(name) or (field_titles(state.project)[name], partial(_evidence, name))
-        if name not in self._sheets:
-            self._sheets[name] = pn.Column(make(state), sizing_mode="stretch_width")
+        """Open one of `SHEETS`, or the evidence for the field with this key."""
+        project, kind = self._state.project, name if name in SHEETS else "evidence"
         with pn.io.hold():
-            self.sheet[:] = [self._sheets[name]]
-            self.param.update(sheet_title=title, sheet_kind="wide" if ":" in name else name)
+            sheet = self._sheets.show(kind)
+            if kind == "evidence":
+                sheet.html = str(evidence_html(project, name))
+            self.param.update(sheet_title=(SHEETS | field_titles(project))[name], sheet_kind=kind)
 
     def on_close(self, _: None) -> None:
         self.sheet_title = ""
 
+    def _save(self, name: str, content: bytes) -> None:
+        self._send_msg({"name": name, "content": content})
+
     def _show_panel(self, *_: Any) -> None:
-        title = self._state.panel
         with pn.io.hold():
-            if title not in self._panels:
-                panel = self._factories[title]()
-                self._panels[title] = panel, pn.Column(panel, sizing_mode="stretch_width")
-                self.side.append(self._panels[title][1])
-            for name, (panel, box) in self._panels.items():
-                box.visible = name == title
-                if "active" in panel.param:
-                    panel.active = name == title
-            self.tab = title
+            self._side.show(self._state.panel)
+            self.tab = self._state.panel
+
+
+class Stack:
+    """Shows one of several views, each built when first shown and told whether it is `active`.
+
+    Each has its box from the start: Bokeh loses a change to a column that the browser is still building.
+    """
+
+    def __init__(self, factories: Mapping[str, Callable[[], Any]]) -> None:
+        self._factories = factories
+        self._built: dict[str, Any] = {}
+        self.boxes = {name: pn.Column(sizing_mode="stretch_width", visible=False) for name in factories}
+
+    def show(self, name: str) -> Any:
+        if name not in self._built:
+            self._built[name] = self._factories[name]()
+            self.boxes[name].append(self._built[name])
+        for other, view in self._built.items():
+            self.boxes[other].visible = other == name
+            if "active" in view.param:
+                view.active = other == name
+        return self._built[name]
 
 
 # These import HoloViews or much else, so only when they are opened.
@@ -154,7 +184,3 @@ def _further_label(state: State) -> Any:
     from dashboard.views.further_label import FurtherLabel
 
     return FurtherLabel(state)
-
-
-def _evidence(key: str, state: State) -> Html:
-    return Html(evidence_html(state.project, key), stylesheets=[EVIDENCE_CSS])

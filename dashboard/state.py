@@ -22,9 +22,11 @@ _TABS: "WeakKeyDictionary[Project, WeakSet[State]]" = WeakKeyDictionary()
 class State(param.Parameterized):
     """Columns are named by the keys of `dashboard.columns`, rows by their position in the user's data."""
 
-    viewport = param.NumericTuple(None, length=4, doc="x0, y0, x1, y1 kept in view; None is the whole map")
+    viewport: Any = param.NumericTuple(
+        None, length=4, doc="x0, y0, x1, y1 kept in view; None is the whole map"
+    )
     colour = param.String(None, doc="Key of the column that colours the points")
-    palette = param.Selector(default=None, objects=[None, *theme.CATEGORY_PALETTES, *theme.RAMPS])
+    palette: Any = param.Selector(default=None, objects=[None, *theme.CATEGORY_PALETTES, *theme.RAMPS])
     reverse = param.Boolean(False)
     colour_range = param.NumericTuple(None, length=2, doc="Ends of the colour bar; None is automatic")
     names = param.Boolean(False, doc="Write the names of categories on the map")
@@ -40,11 +42,13 @@ class State(param.Parameterized):
     hidden = param.Dict({}, doc="Filter: column key -> the categories left out, None for missing")
     kept = param.Array(None, doc="Filter: sorted rows, the only ones shown; None keeps all")
 
-    point = param.NumericTuple(None, length=2, doc="The inspected position")
+    point: Any = param.NumericTuple(None, length=2, doc="The inspected position")
     row = param.Integer(None, bounds=(0, None), doc="The inspected row; None away from the data")
     sample_seed = param.Integer(0, bounds=(0, 2**31))
     neighbours = param.Boolean(False, doc="Draw the inspected row's input neighbours")
-    path = param.List([], bounds=(0, snapshot.MAX_PATH), doc="[x, y] pairs of a line to decode")
+    path = param.List(
+        [], item_type=list, bounds=(0, snapshot.MAX_PATH), doc="[x, y] pairs of a line to decode"
+    )
 
     # These belong to the tab and not to the view: no link carries them.
     dark = param.Boolean(False)
@@ -109,7 +113,7 @@ class State(param.Parameterized):
 
     def show_overlay(self, key: str | None) -> None:
         """Paint a field. Consent to see one that did not pass never carries over to the next."""
-        self.param.update(overlay=key, show_anyway=False, colour_range=None)
+        self.param.update(overlay=key, paired=key and self.paired, show_anyway=False, colour_range=None)
 
     def announce_label(self) -> None:
         """Tell every tab of this project that a hidden contrast was added. Safe from any thread."""

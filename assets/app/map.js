@@ -58,7 +58,7 @@ export function render({ model }) {
     const { Uint32NDArray } = Bokeh.require("core/util/ndarray")
     const image = new Uint32NDArray(data.buffer, [height, width])
     renderers[0].data_source.data = { image: [image], x: [x0], y: [y0], dw: [x1 - x0], dh: [y1 - y0] }
-    if (move && !moved) {
+    if (move && !moved && !waiting) {
       following = true
       x_range.setv({ start: x0, end: x1 })
       y_range.setv({ start: y0, end: y1 })
@@ -68,6 +68,18 @@ export function render({ model }) {
     warning.replaceChildren(make("p", { role: "alert" }, frame.warning))
     show({ names: frame.names })
     root.dataset.viewport = box().join(" ")
+  }
+  let newest = null // a slider can send frames faster than they are painted
+  function showNewest() {
+    const { frame, move } = newest
+    newest = null
+    if (frame) showFrame(frame, move)
+    if (!timer) ask()
+    // Bokeh paints on the next animation frame.
+    requestAnimationFrame(() => setTimeout(() => {
+      root.dataset.frame++
+      root.ariaBusy = waiting || stale || newest !== null
+    }))
   }
   for (const range of [x_range, y_range]) {
     range.change.connect(() => {
@@ -104,14 +116,10 @@ export function render({ model }) {
   model.on("msg:custom", (message) => {
     if (message.annotations) return show(message.annotations)
     if ("hover" in message) return showHover(message.hover)
-    if (message.frame) showFrame(message.frame, message.move)
     if ("id" in message) waiting = false
-    if (!timer) ask()
-    // Bokeh paints on the next animation frame.
-    requestAnimationFrame(() => setTimeout(() => {
-      root.dataset.frame++
-      root.ariaBusy = waiting || stale
-    }))
+    if (!newest) requestAnimationFrame(showNewest)
+    newest = { frame: message.frame ?? newest?.frame, move: message.move || newest?.move }
+    root.ariaBusy = true
   })
 
   // Pointer: Bokeh gets a drag only when the tool is Pan and no key is held.

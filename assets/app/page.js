@@ -27,6 +27,12 @@ const FRAME = `
 </div>
 <p class="toast" role="status" hidden></p>`
 
+function save(name, content) {
+  const address = URL.createObjectURL(new Blob([content]))
+  Object.assign(document.createElement("a"), { href: address, download: name }).click()
+  setTimeout(() => URL.revokeObjectURL(address), 60_000)
+}
+
 export function render({ model }) {
   const page = document.createElement("div")
   page.className = "frame"
@@ -75,7 +81,8 @@ export function render({ model }) {
   page.addEventListener("keydown", ({ key }) => key === "Escape" && model.sheet_title && send("close"))
 
   let timer
-  model.on("msg:custom", ({ notice }) => {
+  model.on("msg:custom", ({ notice, name, content }) => {
+    if (content) return save(name, content)
     const toast = Object.assign(find(".toast"), { textContent: notice, hidden: !notice })
     clearTimeout(timer)
     timer = setTimeout(() => (toast.hidden = true), 4000 + 40 * notice.length)

@@ -3,6 +3,7 @@
 import io
 import textwrap
 import threading
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import matplotlib
@@ -29,7 +30,7 @@ SIDES = (300, 8000)
 LEAST_PAGE = (900, 640)  # a figure is laid out in points on a page at least this large, then scaled
 KEY_WIDTH = 230
 LINE = 16
-SETTINGS = {"svg.fonttype": "none", "pdf.fonttype": 42, "text.parse_math": False, "font.size": 11}
+SETTINGS: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "text.parse_math": False, "font.size": 11}
 _drawing = threading.Lock()  # matplotlib's settings are global
 
 
@@ -42,7 +43,7 @@ def render(state: "State", kind: str = "png", width: int = 2400, height: int = 1
     zoom = min(width / LEAST_PAGE[0], height / LEAST_PAGE[1])
     page = width / zoom, height / zoom
     colours, drawn, content = theme.tokens(state.dark), scene(state), io.BytesIO()
-    with _drawing, matplotlib.rc_context({**SETTINGS, "text.color": colours["text"]}):  # type: ignore[arg-type]
+    with _drawing, matplotlib.rc_context(SETTINGS | {"text.color": colours["text"]}):
         dpi = 72 * zoom
         figure = Figure(((width + 0.01) / dpi, (height + 0.01) / dpi), dpi, facecolor=colours["canvas"])
         share = 1 - KEY_WIDTH / page[0]
@@ -59,8 +60,7 @@ def _draw_map(axes: Axes, state: "State", drawn: Scene, size: Size, zoom: float)
     x0, y0, x1, y1 = layers[0].marks.box
     axes.set(xlim=(x0, x1), ylim=(y0, y1))
     axes.set_axis_off()
-    for layer in layers:
-        _draw_layer(axes, layer, state.dark)
+    _draw_points(axes, layers, state.dark)
 
     def write(x: float, y: float, text: str, style: str, paper: str, ink: str, alpha: float = 1) -> None:
         box = {"boxstyle": style, "facecolor": paper, "edgecolor": "none", "alpha": alpha}
@@ -93,21 +93,24 @@ def _draw_map(axes: Axes, state: "State", drawn: Scene, size: Size, zoom: float)
         )
 
 
-def _draw_layer(axes: Axes, layer: Layer, dark: bool) -> None:
-    marks = layer.marks
-    if not layer.opacity or not len(marks.rows):
-        return
-    shuffled = np.random.default_rng(0).permutation(len(marks.rows))
-    order = shuffled[np.argsort(marks.levels[shuffled], kind="stable")]
-    levels, (x, y) = marks.levels[order], marks.positions()
-    rgb = (
-        colour_table(layer.scale, dark)[(levels == 0).astype(int), layer.scale.codes(marks.rows[order])] / 255
-    )
-    # Fading the colour and not the disc, since many faint discs would add up to a solid one.
-    rgb += (1 - layer.opacity) * (theme.to_rgb([theme.tokens(dark)["canvas"]]) / 255 - rgb)
-    rgba = np.column_stack([rgb.clip(0, 1), np.take(marks.alphas, levels)])
-    sizes = (2 * np.take(marks.radii, levels)) ** 2
-    axes.scatter(x[order], y[order], sizes, rgba, linewidths=0, rasterized=True)
+def _draw_points(axes: Axes, layers: list[Layer], dark: bool) -> None:
+    """A layer's opacity goes into its colours, since many faint discs would add up to a solid one."""
+    canvas = theme.to_rgb([theme.tokens(dark)["canvas"]]) / 255
+    tints: Any = 0.0
+    for layer, above in zip_longest(layers, layers[1:]):
+        marks = layer.marks
+        table = colour_table(layer.scale, dark) / 255 - canvas
+        tints = tints + layer.opacity * table[(marks.levels == 0).astype(int), layer.scale.codes(marks.rows)]
+        if above and above.marks.cells is marks.cells:
+            continue  # an overlay of the same points: they are drawn once, in the mixed colour
+        shuffled = np.random.default_rng(0).permutation(len(marks.rows))
+        order = shuffled[np.argsort(marks.levels[shuffled], kind="stable")]
+        levels, (x, y) = marks.levels[order], marks.positions()
+        rgba = np.column_stack([(canvas + tints[order]).clip(0, 1), np.take(marks.alphas, levels)])
+        if tints.any():
+            sizes = (2 * np.take(marks.radii, levels)) ** 2
+            axes.scatter(x[order], y[order], sizes, rgba, linewidths=0, rasterized=True)
+        tints = 0.0
 
 
 class _Key:

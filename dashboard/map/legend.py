@@ -1,5 +1,6 @@
 """The keys beside the map, and the strip over it that says what is selected, filtered or withheld."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,9 +37,17 @@ def _key(scale: Scale | None) -> Markup:
 class FieldKey(View):
     _follows = (*STYLED_BY, "threshold")
 
+    def __init__(self, state: "State", open_sheet: Callable[[str], None]) -> None:
+        super().__init__(state)
+        self.on_open = open_sheet
+
     def draw(self) -> str:
         drawn = scene(self._state)
-        return macros("legend.html").field(_key(drawn.field), drawn.atypical and atypical_count(self._state))
+        return macros("legend.html").field(
+            _key(drawn.field),
+            drawn.atypical and atypical_count(self._state),
+            isinstance(drawn.overlay, Numbers),
+        )
 
 
 class Legend(View):
@@ -55,7 +64,7 @@ class Legend(View):
     def on_select(self, choice: list[str]) -> None:
         """A second click on the one selected category lets go of it."""
         state, code, mode = self._state, int(choice[0]), choice[1]
-        column, before = state.column(state.colour), state.selection
+        column, before = state.column(state.colour or ""), state.selection
         state.select(
             column.values == code if column.categories is not None else ~np.isfinite(column.values), mode
         )
@@ -63,8 +72,8 @@ class Legend(View):
             state.selection = NO_ROWS
 
     def on_hide(self, code: str) -> None:
-        state = self._state
-        state.toggle_category(state.colour, [*(state.column(state.colour).categories or ()), None][int(code)])
+        column = self._state.column(self._state.colour or "")
+        self._state.toggle_category(column.key, [*(column.categories or ()), None][int(code)])
 
     def draw(self) -> str:
         state, scale, parts = self._state, scene(self._state).base, macros("legend.html")

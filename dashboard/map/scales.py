@@ -33,9 +33,8 @@ class Categories:
     palette: list[str]
 
     def codes(self, rows: np.ndarray) -> np.ndarray:
-        lookup = np.arange(len(self.column.counts)) % MAX_COLOURS
-        lookup[-1] = MISSING_CODE
-        return lookup.astype(np.uint8)[self.column.values[rows]]
+        codes = self.column.values[rows]
+        return np.where(codes < 0, MISSING_CODE, codes % MAX_COLOURS).astype(np.uint8)
 
     def entries(self, limit: int, search: str = "") -> tuple[list[tuple[int, str, str, int]], int]:
         """Code, name, colour and rows of up to `limit` categories, and how many more there are.
@@ -67,10 +66,11 @@ class Numbers:
 
     def ticks(self) -> list[str]:
         """Low end, middle and high end. An end beyond which there are values says so."""
-        values = np.linspace(self.low, self.high, 3)
+        digits = 2 - int(np.floor(np.log10(self.high - self.low)))
+        values = np.linspace(self.low, self.high, 3).round(digits)
         low, middle, high = ticks = [number(value) for value in values]
         if len(set(ticks)) < 3:
-            low, middle, high = (f"{value:.7g}" for value in values)
+            low, middle, high = (f"{value:.12g}" for value in values)
         least, largest = self.column.extremes or (self.low, self.high)
         below = least < self.low and self.column.key != ATYPICALITY
         return ["≤ " * below + low, middle, "≥ " * (largest > self.high) + high]

@@ -138,11 +138,11 @@ def _plot(state: "State") -> models.Plot:
     """The browser owns the ranges and the image: nothing of them is synchronised."""
     x0, y0, x1, y1 = all_rows(state.project).extent
     span = max(x1 - x0, y1 - y0)
-    limits = {"min_interval": 2e-5 * span, "max_interval": 20 * span, "syncable": False}
+    limits: dict[str, Any] = {"min_interval": 2e-5 * span, "max_interval": 20 * span, "syncable": False}
     zoom = models.WheelZoomTool(zoom_on_axis=False, speed=1 / 400)
     plot = models.Plot(
-        x_range=models.Range1d(x0, x1, **limits),
-        y_range=models.Range1d(y0, y1, **limits),
+        x_range=models.Range1d(start=x0, end=x1, **limits),
+        y_range=models.Range1d(start=y0, end=y1, **limits),
         toolbar=models.Toolbar(tools=[models.PanTool(syncable=False), zoom], active_scroll=zoom),
         toolbar_location=None,
         title=None,

@@ -120,7 +120,7 @@ def overlay_sliders(state: "State") -> pn.Column:
                 _slider(state, "opacity", "Opacity", 0, 1, 0.05, "0%"),
             ]
         if box:
-            box.visible, box[0].visible = bool(state.overlay), state.overlay == ATYPICALITY
+            box.visible, box.objects[0].visible = bool(state.overlay), state.overlay == ATYPICALITY
 
     state.param.watch(update, "overlay")
     update()

@@ -1,7 +1,7 @@
 """Controls that open on demand: the style of the map, and its export as a figure."""
 
 import asyncio
-import io
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import panel as pn
@@ -10,6 +10,7 @@ import panel_material_ui as pmui
 from dashboard import theme
 from dashboard.map.scales import Categories, Numbers, Pair, scene
 from dashboard.views.controls import ColumnPicker, bound
+from flodr_core.errors import InputError
 
 if TYPE_CHECKING:
     from dashboard.state import State
@@ -77,23 +78,26 @@ class Style(pn.viewable.Viewer):
             self._state.notify("A colour range needs two numbers, the first below the second.")
 
 
-def export(state: "State") -> pn.Column:
+def export(state: "State", save: Callable[[str, bytes], None]) -> pn.Column:
+    """`save` hands a file to the browser."""
     from dashboard.map import figure  # matplotlib takes a while to import
 
     kind = pmui.RadioButtonGroup(options=["PNG", "SVG", "PDF"], value="PNG", variant="outlined", **WIDE)
-    width, height = (
-        pmui.IntInput(label=label, value=value, start=figure.SIDES[0], end=figure.SIDES[1], step=100, **WIDE)
-        for label, value in (("Width in pixels", 2400), ("Height in pixels", 1800))
-    )
+    width = pmui.TextInput(label="Width in pixels", value="2400", **WIDE)
+    height = pmui.TextInput(label="Height in pixels", value="1800", **WIDE)
 
-    async def draw() -> io.BytesIO:
-        download.data = (
-            None  # the widget only saves data that changed, and the same figure may be wanted twice
-        )
-        content = await asyncio.to_thread(figure.render, state, kind.value.lower(), width.value, height.value)
-        return io.BytesIO(content)
+    async def draw(_: Any) -> None:
+        suffix = kind.value.lower()
+        size = [int(text) if (text := side.value.strip()[:9]).isdecimal() else 0 for side in (width, height)]
+        state.notify("Drawing the figure…")
+        try:
+            save(
+                f"{state.project.name}.{suffix}", await asyncio.to_thread(figure.render, state, suffix, *size)
+            )
+            state.notify("")
+        except InputError as error:
+            state.notify(str(error))
 
-    name = kind.rx.pipe(lambda suffix: f"{state.project.name}.{suffix.lower()}")
-    download = pmui.FileDownload(callback=draw, filename=name, label="Download the figure", **WIDE)
+    download = pmui.Button(label="Download the figure", on_click=draw, **WIDE)
     size = pn.Row(width, height, styles={"gap": "8px"}, sizing_mode="stretch_width")
     return pn.Column(kind, size, download, sizing_mode="stretch_width")

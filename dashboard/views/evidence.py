@@ -50,8 +50,8 @@ class Axis:
         values = np.log(values[values > 0]) if log else values[np.isfinite(values)]
         low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
         pad = 0.07 * (high - low) or 0.5
-        ends = np.array([low - pad, high + pad])
-        return cls(title, *(np.exp(ends) if log else ends), log=log)  # type: ignore[call-arg]
+        low, high = np.exp([low - pad, high + pad]) if log else (low - pad, high + pad)
+        return cls(title, low, high, log)
 
     def place(self, values: Any) -> np.ndarray:
         values, ends = np.asarray(values, float), np.array([self.low, self.high])
@@ -115,7 +115,7 @@ def evidence_html(project: "Project", key: str) -> Markup:
 
 
 def figures(certificate: Mapping[str, Any]) -> list[tuple[str, str, str, bool | None]]:
-    """For each figure of a test: its name, its value, its tolerance, and whether it is met (None: not tested)."""
+    """For each figure of a test: its name, value and tolerance, and whether that is met, if tested."""
     tolerances, rows = certificate.get("tolerances") or {}, []
     for name in dict.fromkeys(
         [*tolerances, *(name for name in FIGURES if certificate.get(name) is not None)]

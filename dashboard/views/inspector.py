@@ -72,7 +72,7 @@ class Inspector(View):
         own = [] if state.row is None else [state.row]
         if state.point is None:
             return own, []
-        rows = self._raster.visible.nearest(*state.point, N_NEAREST)[0]
+        rows = self._raster.visible.nearest(state.point[0], state.point[1], N_NEAREST)[0]
         copies = (
             rows[(state.project.embedding[rows] == state.project.embedding[own]).all(axis=1)] if own else []
         )
@@ -132,7 +132,8 @@ class Inspector(View):
         own = {"row": row, "name": project.row_names[row], "facts": facts, "neighbours": None}
         if state.neighbours and state.point:
             in_input = input_neighbours(project, row)
-            on_map = all_rows(project).nearest(*project.embedding[row], len(in_input) + 1)[0]
+            x, y = project.embedding[row]
+            on_map = all_rows(project).nearest(x, y, len(in_input) + 1)[0]
             own["neighbours"] = int(np.isin(in_input, on_map).sum()), len(in_input)
         return own
 

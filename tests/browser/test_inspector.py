@@ -80,7 +80,7 @@ def test_a_click_shows_profiles_fields_copies_and_neighbours(open_tab, site, cor
 
 def test_a_click_in_a_hole_or_far_outside_decodes_nothing(open_tab, site):
     tab = open_tab(site("corners"))
-    for notches, point in ((0, (0, 0)), (-4, (-40, 5))):
+    for notches, point in ((0, (0, 0)), (-4, (-22, 5))):
         if notches:
             tab.zoom(0, 0, notches)
         tab.click(-6, -6)

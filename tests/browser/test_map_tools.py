@@ -28,7 +28,7 @@ def test_lasso_box_and_legend_select_add_and_subtract(tab):
     tab.select_box(-10, -10, 0, 0, "Shift")
     expect_selected(tab, 3000)
     assert shade(tab, disc("north-west")).min() > 200 > shade(tab, disc("south-west")).min()
-    tab.select_box(0, -10, 10, 0, "Alt")
+    tab.select_box(0, 0, 10, -10, "Alt")
     expect_selected(tab, 1500)
     legend_entry(tab, "north-west").click(modifiers=["Shift"])
     expect_selected(tab, 3000)
@@ -69,7 +69,7 @@ def test_palette_reversal_range_names_and_a_second_field(tab):
     tab.colour_by("dose")
     page.get_by_role("combobox", name="Palette").click()
     with tab.redraw():
-        page.get_by_role("option", name="Plasma").click()
+        page.get_by_text("Plasma").click()
     ends = theme.ramp("Plasma", 2, dark=False)
     assert closest(tab, disc("south-west"), ends) == 0
     with tab.redraw():
