@@ -26,10 +26,7 @@ def save(tab: Tab, path: Path) -> None:
     tab.page.mouse.move(0, 0)
     tab.settle()
     tab.page.wait_for_timeout(1500)
-    picture = Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE).save(
-        path, optimize=True
-    )
+    Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB").save(path, optimize=True)
     print(f"{path}: {path.stat().st_size // 1000} kB")
 
 
@@ -40,7 +37,7 @@ def main() -> None:
     args = parser.parse_args()
     project = Project.open(args.project)
     with chromium() as browser, served(args.project) as address:
-        tab = Tab(browser, address, device_scale_factor=1.5)
+        tab = Tab(browser, address, device_scale_factor=1.25)
         page = tab.page
         page.get_by_role("button", name="Style").click()
         page.get_by_label("Names on the map").click()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 N_NEIGHBOURS = 15
 PATH_STEPS = 10
 MAX_NAMES = 40
+PATCH = 40  # pixels
 NAME_LENGTH = 28
 SHOWN_BY = ("point", "row", "neighbours", "path", "pins")  # the parameters that `annotations` reads
 
@@ -51,18 +52,22 @@ def category_names(marks: Marks, scale: Scale, size: Size) -> list[dict[str, Any
     """Each of the largest categories in view, named where it is densest. No two names overlap."""
     if not isinstance(scale, Categories) or not len(marks.rows):
         return []
+    from scipy.ndimage import uniform_filter  # not before the first map
+
     codes, weights = scale.column.values[marks.rows], marks.levels + 0.1
     sizes = np.bincount(codes[codes >= 0], weights[codes >= 0], minlength=1)
     (x0, y0, x1, y1), (x, y) = marks.box, marks.positions()
     left, up = (x - x0) / (x1 - x0) * size[0], (y - y0) / (y1 - y0) * size[1]
-    patches = (up // 48 * (size[0] // 48 + 1) + left // 48).astype(np.intp)
+    shape = size[1] // PATCH + 1, size[0] // PATCH + 1
+    patches = (up // PATCH * shape[1] + left // PATCH).astype(np.intp)
     names: list[dict[str, Any]] = []
     taken: list[tuple[float, float, float]] = []
     for code in np.argsort(-sizes)[: min(MAX_NAMES, np.count_nonzero(sizes))]:
         own = np.flatnonzero(codes == code)
         text = shorten((scale.column.categories or [])[code], NAME_LENGTH)
         half_width = 3.6 * len(text) + 6
-        density = np.bincount(patches[own], weights[own])
+        density = np.bincount(patches[own], weights[own], shape[0] * shape[1])
+        density *= uniform_filter(density.reshape(shape), mode="constant").ravel()  # the heart, not a knot
         for patch in np.argsort(-density)[: min(3, np.count_nonzero(density))]:
             there = own[patches[own] == patch]
             across = float(np.clip(left[there].mean(), half_width, size[0] - half_width))

@@ -96,10 +96,10 @@ class Inspector(View):
             self._decoded = asked, drawn
         return self._decoded[1]
 
-    def _shown(self, field: Column, row: int) -> str:
+    def _shown(self, field: Column, row: int, instead: str = "–") -> str:
         """The value of a field that did not pass is held back, as its overlay is."""
         consent = self._state.show_anyway and field.key in (self._state.overlay, self._state.paired)
-        return field.text(row) if field.readable else f"({field.text(row)})" if consent else "–"
+        return field.text(row) if field.readable else f"({field.text(row)})" if consent else instead
 
     def _table(self, rows: list[int]) -> dict[str, Any]:
         state, project = self._state, self._state.project
@@ -127,7 +127,7 @@ class Inspector(View):
             (c.title, c.text(row)) for c in map(state.column, list(metadata_titles(project))[:MAX_METADATA])
         ]
         facts += [
-            (field.label, self._shown(field, row)) for field in map(state.column, field_titles(project))
+            (field.label, self._shown(field, row, "withheld: no pass")) for field in map(state.column, field_titles(project))
         ]
         own = {"row": row, "name": project.row_names[row], "facts": facts, "neighbours": None}
         if state.neighbours and state.point:
