@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from flodr_core.data.wording import aligned_lines, listed, verdict
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project", type=Path, metavar="PROJECT", help="a folder made by flodr fit")
@@ -18,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from flodr_core.data.project import Project
-    from flodr_core.data.wording import aligned_lines, listed
 
     project = Project.open(args.project)
     if args.verify:
@@ -44,9 +45,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def badges(certificates: Mapping[str, Any]) -> str:
-    from flodr_core.data.project import verdict
-    from flodr_core.data.wording import listed
-
     titled = {"Spread": certificates["spread"], "Atypicality": certificates["atypicality"]}
     titled |= {
         f"Hidden contrast: {listed([label])}": c for label, c in certificates["hidden_contrast"].items()

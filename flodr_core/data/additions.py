@@ -5,11 +5,14 @@ import json
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from flodr_core.errors import InputError
+
+if TYPE_CHECKING:
+    from flodr_core.fields.results import Contrast
 
 
 class Addition(NamedTuple):
@@ -57,3 +60,19 @@ def _load(file: Path) -> Addition:
         return Addition(json.loads(arrays.pop("facts").item()), arrays)
     except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
         raise InputError(f"{file} is damaged: it cannot be unpacked. Delete it; the fit is whole.") from None
+
+
+def pack_contrast(label: str, contrast: "Contrast") -> Addition:
+    arrays: Mapping[str, np.ndarray] = {
+        "field": contrast.field,
+        "painted": contrast.painted,
+        "codes": contrast.codes,
+        **contrast.probabilities,
+    }
+    return Addition(
+        {"label": label, "classes": list(contrast.classes), "certificate": contrast.certificate}, arrays
+    )
+
+
+def pack_predictions(label: str, classes: list[str], probabilities: np.ndarray) -> Addition:
+    return Addition({"label": label, "classes": classes}, {"probabilities": probabilities})

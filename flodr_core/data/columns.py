@@ -114,7 +114,7 @@ def for_display(table: pd.DataFrame, classes: Collection[str]) -> pd.DataFrame:
 
 def storable(table: pd.DataFrame) -> pd.DataFrame:
     """The same table with distinct text names, and as text whatever Parquet has no type for."""
-    names = distinct(map(class_name, table.columns))
+    names = distinct(class_name(name) or "unnamed" for name in table.columns)
     columns = {name: _storable(table.iloc[:, at]).array for at, name in enumerate(names)}
     index = table.index
     if not types.is_integer_dtype(index.dtype):
@@ -128,7 +128,7 @@ def _storable(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):  # Parquet keeps the order of text categories only
         return pd.Series(as_classes(column).set_ordered(column.cat.ordered))
     if column.dtype == object:
-        column = column.convert_dtypes(convert_string=False)
+        column = column.convert_dtypes()
     if column.dtype == np.float16:
         return column.astype(np.float32)
     return column if is_number(column) or column.dtype.kind in "mM" else _as_plain_text(column)

@@ -17,7 +17,8 @@ import pyarrow.parquet
 from scipy import sparse
 
 from flodr_core.data import columns
-from flodr_core.data.project import Project, verdict
+from flodr_core.data.project import Project
+from flodr_core.data.wording import verdict
 from flodr_core.data.writing import check_file_target, replacing
 from flodr_core.errors import InputError
 
@@ -70,8 +71,9 @@ def table(
 
     def lined_up(frame: pd.DataFrame) -> pd.DataFrame:
         if len(frame) < len(source):
-            frame = frame.set_axis(places).convert_dtypes(convert_floating=False, convert_integer=False)
-            return frame.reindex(range(len(source)))
+            flags = dict.fromkeys(frame.select_dtypes(bool), "boolean")  # a type that can be missing
+            frame = frame.astype(flags) if flags else frame
+            return frame.set_axis(places).reindex(range(len(source)))
         return frame
 
     ours = lined_up(pd.DataFrame(project.embedding[chosen], columns=POSITIONS))

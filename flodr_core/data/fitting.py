@@ -13,10 +13,9 @@ import pandas as pd
 from scipy import sparse
 
 from flodr_core.data import read
-from flodr_core.data.additions import Addition
+from flodr_core.data.additions import Addition, pack_contrast, pack_predictions
 from flodr_core.data.dataset import Dataset
 from flodr_core.data.images import value_range
-from flodr_core.data.project import pack_contrast, pack_predictions
 from flodr_core.data.readers.source import Choices
 from flodr_core.data.reduction import linear_map
 from flodr_core.data.writing import check_project_target, write_project

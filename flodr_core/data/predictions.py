@@ -8,7 +8,8 @@ import pandas as pd
 
 from flodr_core.data import columns, readers
 from flodr_core.data.columns import as_text, class_name
-from flodr_core.data.matching import check_count
+from flodr_core.data.matching import check_count, keyed
+from flodr_core.data.readers.numbers import not_numbers
 from flodr_core.data.readers.source import Choices, numbered
 from flodr_core.data.wording import find, listed
 from flodr_core.errors import InputError
@@ -33,7 +34,7 @@ def read_predictions(
     if isinstance(values, pd.DataFrame) and _has_no_header(values, known):
         values = values.to_numpy()
     if isinstance(values, pd.DataFrame):
-        names, lines, owners = _from_table(values, table.index, known, what)
+        names, lines, owners = _from_table(values, table, known, what)
     else:
         names = _sorted_classes(table[label]) if classes is None else [class_name(name) for name in classes]
         lines, owners = _from_array(values, len(table), len(names), what)
@@ -79,11 +80,20 @@ def _from_array(array: Any, n_rows: int, n_classes: int, what: str) -> tuple[np.
 
 
 def _from_table(
-    frame: pd.DataFrame, rows: pd.Index, known: list[str], what: str
+    frame: pd.DataFrame, table: pd.DataFrame, known: list[str], what: str
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
+    frame, rows = keyed(frame, table)
     names, keys = [class_name(name) for name in frame.columns], frame.index
-    if len(names) > 1 and names[0] not in known and frame.dtypes.iloc[0].kind != "f":
+    if (
+        len(names) > 1
+        and names[0] not in known
+        and frame.dtypes.iloc[0].kind != "f"
+        and not columns.has_names(keys)
+    ):
         keys, frame, names = pd.Index(frame.iloc[:, 0]), frame.iloc[:, 1:], names[1:]
+    for name, (_, column) in zip(names, frame.items(), strict=True):
+        if name in known and not columns.is_number(column):
+            raise not_numbers(what, column)
     ours, theirs = as_text(rows), as_text(keys)
     found = theirs.isin(ours)
     unrelated = len(keys) == len(rows) and keys.is_unique and not (columns.has_names(rows) or found.any())
@@ -108,7 +118,7 @@ def _checked(lines: np.ndarray, what: str) -> np.ndarray:
     try:
         lines = lines.astype(np.float32)
     except (TypeError, ValueError):
-        raise InputError(f"{what} must hold only numbers, apart from a first column of row names.") from None
+        raise InputError(f"{what} must hold only numbers.") from None
     sums = lines.sum(axis=1)
     blank = np.isnan(lines).all(axis=1)
     sound = blank | ((abs(sums - 1) <= SUM_TOLERANCE) & (lines >= 0).all(axis=1))
@@ -116,6 +126,8 @@ def _checked(lines: np.ndarray, what: str) -> np.ndarray:
         raise InputError(f"{what} holds no probabilities.")
     if not sound.all():
         row = int(np.argmin(sound))
+        if not np.isfinite(sums[row]):
+            raise InputError(f"{what} has a missing or infinite value in row {row + 1:,}.")
         raise InputError(
             f"{what} must hold probabilities, but its row {row + 1:,} sums to {sums[row]:.3g} and its least "
             f"value is {lines[row].min():.3g}. Pass logits through a softmax first."

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flodr_core.data.additions import Addition, Additions
+from flodr_core.data.additions import Addition, Additions, pack_contrast, pack_predictions
 from flodr_core.data.store import FORMAT, REVIEW, StoredFit
 from flodr_core.data.wording import find
 from flodr_core.errors import InputError
@@ -312,23 +312,3 @@ class Project:
     def _from_fit(self, kind: str, label: str) -> Addition:
         stored = self._stored(kind)
         return Addition(stored[label], self._fit.arrays(f"{kind}.{list(stored).index(label)}."))
-
-
-def verdict(certificate: Mapping[str, Any]) -> str:
-    return {True: "pass", False: "fail", None: "undecided"}[certificate["passed"]]
-
-
-def pack_contrast(label: str, contrast: Contrast) -> Addition:
-    arrays: Mapping[str, np.ndarray] = {
-        "field": contrast.field,
-        "painted": contrast.painted,
-        "codes": contrast.codes,
-        **contrast.probabilities,
-    }
-    return Addition(
-        {"label": label, "classes": list(contrast.classes), "certificate": contrast.certificate}, arrays
-    )
-
-
-def pack_predictions(label: str, classes: list[str], probabilities: np.ndarray) -> Addition:
-    return Addition({"label": label, "classes": classes}, {"probabilities": probabilities})

@@ -14,7 +14,9 @@ from flodr_core.data import images as pictures
 from flodr_core.data.dataset import Dataset, Shown
 from flodr_core.data.matching import aligned, check_count
 from flodr_core.data.predictions import read_predictions
+from flodr_core.data.readers.numbers import are_spoilt_numbers, not_numbers
 from flodr_core.data.readers.source import Choices, Source, numbered
+from flodr_core.data.readers.tables import with_row_names
 from flodr_core.data.wording import find, listed
 from flodr_core.errors import InputError
 
@@ -63,7 +65,7 @@ def read_dataset(
     if readers.is_path(data):
         dataset.source |= {"name": Path(data).name, "size": Path(data).stat().st_size}
     if layout is not None:
-        given = source.layout if key else _second_layout(layout, table.index, beside)
+        given = source.layout if key else _second_layout(layout, table, beside)
         dataset.layout = _positions(given, readers.called(layout, "The layout"), dataset)
     annotate(dataset, labels, group, source.images if images is None else images, image_shape, predictions)
     if source.genes:
@@ -78,18 +80,24 @@ def read_dataset(
 
 def joined(table: pd.DataFrame, metadata: Any, choices: Choices) -> pd.DataFrame:
     """`table` with the columns of `metadata`, and with its row names if `table` has none."""
+    table = columns.storable(table)
     if metadata is None:
-        return columns.storable(table)
+        return table
     what = readers.called(metadata, "The metadata")
     second = readers.read_beside(metadata, what, choices)
     if not isinstance(second, pd.DataFrame):
         if second.ndim != 1:
             raise InputError(f"{what} has shape {second.shape}. It must be a table, or one value a row.")
         second = pd.DataFrame({"label": second})
-    both = pd.concat([table, aligned(second, table.index, what)], axis=1)
+    lined_up = aligned(second, table, what)
+    both = pd.concat([table, lined_up], axis=1)
+    by_position = lined_up.shape == second.shape
     if not columns.has_names(table.index):
-        named = readers.tables.with_row_names(second).index
-        both.index = named if columns.has_names(named) else table.index
+        both = (
+            both.set_axis(second.index)
+            if by_position and columns.has_names(second.index)
+            else with_row_names(both)
+        )
     return columns.storable(both)
 
 
@@ -106,6 +114,8 @@ def annotate(
     for name in [*_names(labels), *_names(group)]:
         find(name, table.columns)
     dataset.labels, dataset.group = list(dict.fromkeys(_names(labels))), group
+    if spoilt := [name for name in table if are_spoilt_numbers(table[name])]:
+        dataset.notes.append(f"Kept as text, because not every cell is a plain number: {listed(spoilt)}.")
     for label, given in (predictions or {}).items():
         classes, probabilities = read_predictions(given, table, label)
         dataset.predictions[label] = classes, probabilities[dataset.kept]
@@ -213,15 +223,18 @@ def _check_variety(matrix: Any, what: str) -> None:
         raise InputError(f"{what} is constant: every row has the same features, so there is nothing to map.")
 
 
-def _second_layout(layout: Any, rows: pd.Index, choices: Choices) -> Any:
+def _second_layout(layout: Any, table: pd.DataFrame, choices: Choices) -> Any:
     what = readers.called(layout, "The layout")
     given = readers.read_beside(layout, what, choices)
     if not isinstance(given, pd.DataFrame):
         return given
-    given = aligned(given, rows, what)
+    given = aligned(given, table, what)
     if {"flodr0", "flodr1"} <= set(given.columns):  # an export
         return given[["flodr0", "flodr1"]]
     numbers = given.select_dtypes("number")
+    for _, column in given.items():
+        if numbers.shape[1] < 2 and are_spoilt_numbers(column):
+            raise not_numbers(what, column)
     return numbers if numbers.shape[1] == 2 else given.select_dtypes("floating")
 
 

@@ -1,7 +1,8 @@
-"""Users' names in lines for a terminal."""
+"""Names and verdicts as messages and summaries word them."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from flodr_core.errors import InputError
 
@@ -29,3 +30,7 @@ def find(name: str, names: Iterable[str], what: str = "column") -> int:
     raise InputError(
         f"There is no {what} {name!r}. " + (f"There are: {listed(names)}." if names else "There are none.")
     )
+
+
+def verdict(certificate: Mapping[str, Any]) -> str:
+    return {True: "pass", False: "fail", None: "undecided"}[certificate["passed"]]

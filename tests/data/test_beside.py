@@ -26,7 +26,7 @@ def saved(table, folder, **options):
         SITES.sample(frac=1, random_state=0),
         SITES[["site", "sample"]][::-1],
         pd.concat([pd.DataFrame({"sample": ["other"], "site": ["west"]}), SITES]),
-        SITES[::-1].rename(columns={"sample": "barcode"}),
+        SITES[["site", "sample"]][::-1].rename(columns={"sample": "barcode"}),
     ],
     ids=["by position", "by name", "name in a later column", "more rows", "names under another title"],
 )
@@ -34,6 +34,17 @@ def test_metadata_lines_up(second, tmp_path):
     dataset = read_dataset(TABLE, metadata=saved(second, tmp_path), labels="site")
     assert list(dataset.metadata["site"]) == list(SITES["site"])
     assert list(dataset.metadata) == ["sample", "cell type", "donor", "site"]
+
+
+def test_a_shared_column_of_names_need_not_come_first():
+    dataset = read_dataset(TABLE[[*FEATURES, "sample"]], metadata=SITES[::-1].reset_index(drop=True))
+    assert list(dataset.metadata["site"]) == list(SITES["site"])
+
+
+def test_numbers_that_a_stray_cell_turns_into_text_are_pointed_out(tmp_path):
+    second = saved(pd.DataFrame({"u": ["about 3", *X[1:, 0]], "v": X[:, 1]}), tmp_path)
+    assert "not every cell is a plain number: u" in read_dataset(X, metadata=second).describe()
+    assert "row 1 of the column 'u' holds 'about 3'" in refusal(X, layout=second)
 
 
 def test_an_array_takes_its_row_names_from_the_metadata(tmp_path):
@@ -110,6 +121,8 @@ def predicted(given, data=TABLE, label="cell type"):
 def test_predictions_are_matched_by_class_and_by_row(tmp_path):
     named = CHANCES[CLASSES[::-1]].set_axis(TABLE["sample"])[::-1]
     np.savetxt(tmp_path / "bare.csv", CHANCES, delimiter=",")
+    names_last = CHANCES.assign(cell=TABLE["sample"])[::-1].reset_index(drop=True)
+    np.testing.assert_allclose(predicted(names_last)[CLASSES], CHANCES, atol=1e-6)
     for given in (
         CHANCES,
         CHANCES.to_numpy(),
@@ -150,6 +163,8 @@ def test_rows_without_a_prediction_have_none():
         (CHANCES[1:].reset_index(drop=True), "59 rows, but the data has 60"),
         (CHANCES.to_numpy()[:, 1:], "shape (60, 4). Expected (60, 5)"),
         (np.log(CHANCES), "softmax"),
+        (CHANCES.assign(NK=[0.1, "high"] * 30), "row 2 of the column 'NK' holds 'high'"),
+        (CHANCES.assign(NK=np.nan), "missing or infinite value in row 1"),
         (CHANCES.set_axis(["s0", "nobody"] * 30), "names the row 'nobody'"),
         (TABLE[["cell type"]].rename(columns={"cell type": "guess"}), "lacks: guess"),
     ],

@@ -9,7 +9,7 @@ import pytest
 
 from flodr_core import Project
 from flodr_core.data.export import export, table, write_table
-from flodr_core.data.project import verdict
+from flodr_core.data.wording import verdict
 from flodr_core.errors import InputError
 from tests.data.conftest import AWKWARD
 from tests.data.samples import quick_model

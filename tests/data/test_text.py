@@ -29,6 +29,8 @@ SAME_TABLE = {
     "separator line": "sep=;\n" + EUROPEAN,
     "all at once": "\ufeff" + ("Plate 3;;;;;\n\n" + EUROPEAN).replace("\n", "\r\n"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator below the header": LINES[0] + "".join(LINES[1:]).replace("\n", ",\n"),
+    "trailing separator in the header": CLEAN.replace("\n", ",\n", 1),
     "typographic minus": CLEAN.replace("-", "−"),
     "no-break space": CLEAN.replace(",T cell", ",T\xa0cell", 1),
     "totals": CLEAN + "Total," + ",".join(map(str, TABLE[FEATURES].sum())) + ",,\n",

@@ -13,23 +13,15 @@ import pyarrow.parquet
 from flodr_core.data import columns
 from flodr_core.data.columns import as_floats, is_number
 from flodr_core.data.limits import check_size
+from flodr_core.data.readers.numbers import are_spoilt_numbers, not_numbers
 from flodr_core.data.readers.source import Choices, Source, matching
 from flodr_core.data.wording import find, listed
 from flodr_core.errors import InputError
 
-# Among numbers, these stand for a missing value.
-NO_VALUE = ["na", "n/a", "nan", "null", "none", "-", "?", ".", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
 SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|__index_level_0__")
 IDENTIFIER = re.compile(r"(.*[ _.])?(id|index|idx)|row", re.IGNORECASE)
 CLASS = re.compile(
     r"(.*[ _.])?(label|class|target|cluster|category|batch|fold|split|date|day)s?", re.IGNORECASE
-)
-FEW_DOSES = 8  # 0.1, 0.5 and "control" are classes
-# As people write numbers: (12.5), 1,234.5, 12.5-, <0.1, 40 %, $3.
-WRITTEN_NUMBER = (
-    r"[(<>~≈]?\s?[-+−]?[$€£]?\s?"
-    r"(\d{1,3}([,.'\s\x{a0}\x{202f}]\d{3})+|\d+)([.,]\d+)?([eE][-+]?\d+)?"
-    r"\s?[-)%$€£]?"
 )
 
 
@@ -125,7 +117,7 @@ def split(table: Table, choices: Choices) -> Source:
             chosen = sorted(matching(choices.features, names) - barred)
             for at in chosen:
                 if not is_number(frame.iloc[:, at]):
-                    raise _not_numbers(table.what, frame.iloc[:, at], "leave it out of --features")
+                    raise not_numbers(table.what, frame.iloc[:, at], "leave it out of --features")
         else:
             chosen = _default_features(table, [at for at in range(len(names)) if at not in barred])
         if not chosen:
@@ -186,7 +178,8 @@ def _default_features(table: Table, candidates: list[int]) -> list[int]:
     for at in candidates:
         column = frame.iloc[:, at]
         if not is_number(column):
-            _refuse_spoilt_numbers(table.what, column)
+            if are_spoilt_numbers(column):  # one stray cell must not turn a feature into metadata
+                raise not_numbers(table.what, column, f"keep it as metadata with --exclude {column.name!r}")
         elif not (np.isnan(values := as_floats(column)).all() or _is_identifier(column)):
             whole_values[at] = columns.count_whole_values(values)
     # Among counts, pixels or bits, a column with few values is a feature like the others.
@@ -195,8 +188,10 @@ def _default_features(table: Table, candidates: list[int]) -> list[int]:
         at
         for at, count in whole_values.items()
         if (of_real_numbers and columns.is_few(count, len(frame)))
-        or (count is not None and CLASS.fullmatch(frame.columns[at]))
-        or (count is not None and of_real_numbers and SAVED_INDEX.fullmatch(frame.columns[at]))
+        or (
+            count is not None
+            and (CLASS.fullmatch(frame.columns[at]) or SAVED_INDEX.fullmatch(frame.columns[at]))
+        )
     ]
     if classes:
         named = listed([frame.columns[at] for at in classes])
@@ -204,38 +199,3 @@ def _default_features(table: Table, candidates: list[int]) -> list[int]:
             f"Whole numbers taken for metadata, not features: {named}. --features overrides this."
         )
     return sorted(whole_values.keys() - set(classes))
-
-
-def _refuse_spoilt_numbers(what: str, column: pd.Series) -> None:
-    """One stray cell must not turn a feature into metadata unnoticed."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind != "O":
-        return
-    text = column.head(10_000).dropna().astype(str).astype("string[pyarrow]")
-    written = text[text.str.fullmatch(WRITTEN_NUMBER).to_numpy(bool)]
-    if 2 * len(written) <= len(text) or text.str.fullmatch(r"\d+").all():
-        return  # words, or codes made of digits
-    if written.nunique() > FEW_DOSES and (
-        written.str.contains(r"[.,]").any() or not columns.is_few(written.nunique(), len(text))
-    ):
-        raise _not_numbers(what, column, f"keep the column as metadata with --exclude {column.name!r}")
-
-
-def _not_numbers(what: str, column: pd.Series, otherwise: str) -> InputError:
-    text = column.astype("string")
-    stray = text.notna() & pd.to_numeric(text, errors="coerce").isna() & ~text.str.lower().isin(NO_VALUE)
-    odd = stray & ~text.str.fullmatch(r"-?\d+,\d+").fillna(False)  # a decimal comma is the lesser suspect
-    if not stray.any():
-        return InputError(
-            f"{what}: the column {column.name!r} is stored as text. Convert it, or {otherwise}."
-        )
-    row = int(np.argmax((odd if odd.any() else stray).to_numpy(bool)))
-    value = text.iloc[row]
-    remedy = "Correct it"
-    if re.fullmatch(r"[-+]?\d[\d.,'\s]*\d", value):
-        remedy = "Name the decimal mark with --decimal point or --decimal comma"
-    elif row == 0 and odd.sum() == 1:
-        remedy = "Correct it (a second header row, such as units, must be deleted)"
-    return InputError(
-        f"{what}: row {row + 1:,} of the column {column.name!r} holds {value[:40]!r}, which is not a plain "
-        f"number. {remedy}, or {otherwise}."
-    )

@@ -15,8 +15,9 @@ import pyarrow.csv
 
 from flodr_core.data import limits
 from flodr_core.data.columns import as_floats, is_number
+from flodr_core.data.readers.numbers import NO_VALUE
 from flodr_core.data.readers.source import Choices, numbered
-from flodr_core.data.readers.tables import NO_VALUE, Table
+from flodr_core.data.readers.tables import Table
 from flodr_core.errors import InputError
 
 HEAD_LINES = 40
@@ -88,7 +89,9 @@ def _header(
     if not (_holds_names(path, names, line, choices) if choices.header is None else choices.header):
         notes.append(f"Line {line} was read as data, and the columns were named x0, x1 and so on.")
         return numbered("x", width), line - 1, notes
-    return [""] * (len(names) == width - 1) + names, line, notes  # R writes no name above the row names
+    if len(names) == width - 1:  # R writes no name above the row names; others end each row in a separator
+        names = ["", *names] if any(row[-1] for row, _ in rows[first + 1 :]) else [*names, ""]
+    return names if any(names[width:]) else names[:width], line, notes
 
 
 def _holds_names(path: Path, row: list[str], line: int, choices: Choices) -> bool:
