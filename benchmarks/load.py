@@ -9,6 +9,7 @@ when an answer has arrived in full, and leave out painting.
 
 import argparse
 import asyncio
+import itertools
 import re
 import shutil
 import subprocess
@@ -91,11 +92,13 @@ class Team:
     def __init__(self, project: Project, server: psutil.Process, page: str, cookie: str) -> None:
         self.server, self.page, self.cookie = server, page, cookie
         self.points = project.embedding[np.isfinite(project.embedding).all(axis=1)]
+        self.points = np.unique(self.points, axis=0)  # a second click on one row would change nothing
         self.span = float(np.ptp(self.points, axis=0).max())
         self.colours = [f"meta:{name}" for name in project.metadata]
         self.colours += [f"feature:{column}" for column in range(len(project.shown_features))][:50]
         self.colour_of: dict[Client, str] = {}
         self.rng = np.random.default_rng(0)
+        self.places = itertools.cycle(self.rng.permutation(self.points))
         self.errors: list[str] = []
 
     async def join(self, name: str) -> Client:
@@ -111,7 +114,7 @@ class Team:
         await client.close()
 
     async def do(self, client: Client, action: str) -> None:
-        x, y = self.points[self.rng.integers(len(self.points))].tolist()
+        x, y = next(self.places).tolist()
         if action == "zoom":
             half = self.span * 0.6 * 0.02 ** self.rng.random()  # from the whole map to a fiftieth of it
             await client.zoom([x - half, y - half, x + half, y + half])
@@ -128,7 +131,7 @@ class Team:
             await self.do(client, action)
 
     async def work(self, clients: list[Client], finished: Callable[[], bool]) -> dict[str, list[float]]:
-        """Each client acts once a second. A wait counts from when the action was due, so a stall is not hidden."""
+        """Each client acts once a second. A wait counts from when it was due to, which hides no stall."""
         waits = defaultdict(list)
 
         async def keep_acting(client: Client) -> None:
@@ -183,6 +186,23 @@ async def time_a_note(writer: Client, clients: list[Client]) -> None:
     show(f"A note reaches all {len(clients)} tabs", f"{1000 * wait:.0f} ms", "1 s", wait <= 1)
 
 
+async def time_following(team: Team, presenter: Client, clients: list[Client]) -> None:
+    await team.do(presenter, "zoom")
+    presenter.send("Tab", {"action": "present"})
+    for client in clients:
+        caught_up = client.expect('"frame"')
+        client.send("Tab", {"action": "follow"})
+        await caught_up
+    waits = []
+    for _ in range(10):
+        await asyncio.sleep(0.5)
+        frames, started = [client.expect('"frame"') for client in clients], time.perf_counter()
+        await asyncio.gather(team.do(presenter, "zoom"), *frames)
+        waits.append(1000 * (time.perf_counter() - started))
+    presenter.send("Tab", {"action": "step_back"})
+    show(f"A presenter's zoom reaches all {len(clients)} followers", percentiles(waits))
+
+
 async def time_beside_a_contrast(team: Team, asker: Client, clients: list[Client]) -> None:
     offered = asker.expect("Compute|No other column")
     asker.act("Page", "open", "label")
@@ -192,7 +212,8 @@ async def time_beside_a_contrast(team: Team, asker: Client, clients: list[Client
     started = time.perf_counter()
 
     def ready() -> bool:
-        return any("is ready" in notice for notice in asker.notices)
+        """Since three seconds, in which every tab has taken in the result."""
+        return any("is ready" in text and when < time.perf_counter() - 3 for when, text in asker.notices)
 
     waits = await team.work(clients, lambda: ready() or time.perf_counter() > started + CONTRAST_LIMIT)
     every = [wait for some in waits.values() for wait in some]
@@ -258,6 +279,7 @@ async def play(project: Project, address: str, server: psutil.Process, args: arg
         await time_beside_a_contrast(team, host, clients)
     if "report" in args.parts:
         await time_beside_a_report(team, host, clients)
+    await time_following(team, host, clients)
     for client in clients:
         await team.leave(client)
     if "memory" in args.parts:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import re
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ class Client:
     def __init__(self, page: str, cookie: str) -> None:
         self.page, self.headers = page, {"Cookie": cookie}
         self.errors: list[str] = []
-        self.notices: list[str] = []
+        self.notices: list[tuple[float, str]] = []
         self.components: list[dict[str, Any]] = []
         self._numbers = itertools.count()
         self._expected: list[tuple[re.Pattern[str], asyncio.Future[str]]] = []
@@ -98,7 +99,7 @@ class Client:
             text = f"{header!s}{parts[1]!s}"
             if re.search(r'"ERROR"|did not work', str(header) + "".join(notices := _NOTICE.findall(text))):
                 self.errors.append(text[:300])
-            self.notices += notices
+            self.notices += [(time.perf_counter(), notice) for notice in notices]
             if '"class_name"' in text:
                 self.components += _components(json.loads(str(parts[1])))
             for pattern, answer in self._expected:

@@ -47,9 +47,10 @@ class OAuthAccess:
 
     def login_handler(self, prefix: str) -> type[RequestHandler]:
         """Panel's handler with our pages, since Panel's own load fonts and scripts from other hosts."""
-        config.cookie_path = prefix or "/"
+        config.cookie_path = prefix or "/"  # type: ignore[misc]
+        panels: Any = AUTH_PROVIDERS[self.provider]
 
-        class Login(AUTH_PROVIDERS[self.provider]):  # type: ignore[name-defined]
+        class Login(panels):
             _login_template = template("server_password.html")
 
             @property

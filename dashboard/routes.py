@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from bokeh.application import Application
 from bokeh.server.connection import ServerConnection
 from bokeh.server.tornado import BokehTornado
+from panel.io.document import dispatch_tornado
 from panel.io.server import get_static_routes
 from tornado.httputil import HTTPHeaders, HTTPMessageDelegate, HTTPServerRequest
 from tornado.web import OutputTransform, RequestHandler, StaticFileHandler
@@ -25,7 +26,8 @@ RESERVED = {"alive", "assets", "components", "login", "static"}
 HEADERS = {
     # Bokeh needs inline scripts and eval; what matters here is that nothing is fetched from another host.
     "Content-Security-Policy": (
-        "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'; base-uri 'self'"
+        "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
+        "frame-ancestors 'none'; base-uri 'self'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
@@ -107,7 +109,13 @@ class Site(BokehTornado):
 
     def new_connection(self, protocol: Any, socket: Any, *rest: Any) -> ServerConnection:
         socket.set_nodelay(True)  # a message has several parts, and TCP would hold the later ones for 40 ms
-        return super().new_connection(protocol, socket, *rest)
+        connection = super().new_connection(protocol, socket, *rest)
+        # Bokeh holds a lock between the parts, and Panel can strand a message that it queues behind that
+        # lock (1.9.6). Written in one go, messages need neither.
+        socket.send_message = lambda message: asyncio.gather(
+            *dispatch_tornado(connection, msg=message), return_exceptions=True
+        )
+        return connection
 
     def client_lost(self, connection: ServerConnection) -> None:
         # A page that lost its connection reloads from its address, so the old session is of no more use.

@@ -33,13 +33,14 @@ _tabs: "WeakValueDictionary[int, Tab]" = WeakValueDictionary()  # by the id of t
 def notebook_app(project: "Project") -> Page:
     if "ipykernel" in sys.modules:
         pn.extension(inline=True)  # inline, so that the notebook too asks no other host for scripts
-    return _page(Tab(State(project), room_of(project)), height=NOTEBOOK_HEIGHT)
+    # With a design, panel-material-ui would wrap the page in a theme of its own.
+    return _page(Tab(State(project), room_of(project)), height=NOTEBOOK_HEIGHT, design=None)
 
 
 def start_session(room: Room, has_chooser: bool, document: Document) -> None:
     """Fill the document of a new browser tab, with the view that its address names."""
     request = document.session_context.request  # type: ignore[union-attr]
-    document.template = shipped_text("server_app.html")
+    document.template = shipped_text("server_app.html")  # type: ignore[assignment]
     document.config.update(reconnect_session=False, notify_connection_status=False)
     document.js_on_event("connection_lost", CustomJS(code="dispatchEvent(new Event('flodr-disconnected'))"))
     with set_curdoc(document):
@@ -52,7 +53,7 @@ def start_session(room: Room, has_chooser: bool, document: Document) -> None:
                     tab.greeting = room.links.decode(link[0].decode(errors="replace")).show(state)
                 except InputError as error:
                     tab.greeting = str(error)
-            page = _page(tab)
+            page: pn.viewable.Viewable = _page(tab)
         except Exception as error:
             page = pn.pane.Str(f"This project could not be opened. {explain(error)}", margin=40)
         page.server_doc(document, title=f"{room.project.name} · FloDR", location=False)

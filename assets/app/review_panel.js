@@ -59,7 +59,6 @@ class Editors {
       this.save()
     }
     input.onkeydown = (event) => {
-      event.stopPropagation()  // a notebook would take the keys as its own commands
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit()
     }
     form.onsubmit = (event) => {

@@ -33,6 +33,8 @@ class Board:
             self._read(store, previous.positions if previous else {}, previous.columns if previous else {})
         except InputError as error:
             self.off = f"Notes are off. {error}"
+        is_open = [note for note in self.notes.values() if not note.resolved_by and not note.deleted_by]
+        self.pins = list(filter(None, map(self.pin, is_open)))
         self.json = json.dumps(
             {
                 "off": self.off,
@@ -68,9 +70,8 @@ class Board:
                 state.remove_column(column.title)
         if any(state.extra_columns.get(key) is not column for key, column in current.items()):
             state.extra_columns = state.extra_columns | current
-        is_open = [note for note in self.notes.values() if not note.resolved_by and not note.deleted_by]
-        if (pins := list(filter(None, map(self.pin, is_open)))) != state.pins:
-            state.pins = pins
+        if state.pins != self.pins:
+            state.pins = self.pins
 
     def _read(self, store: Store, positions: dict[int, Any], columns: dict[int, Column]) -> None:
         revision = store.revision()  # first, so that a change made while reading is noticed next time

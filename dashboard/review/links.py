@@ -58,7 +58,8 @@ class Links:
 
     def encode(self, snapshot: dict[str, Any]) -> str:
         project = self.store.project
-        inline, kept = dict(snapshot), {}
+        inline = dict(snapshot)
+        kept: dict[str, str] = {}
         # Largest first, and each on its own: a zoom then changes the address but stores nothing new.
         by_size = sorted(inline, key=lambda name: len(json.dumps(inline[name])))
         while (

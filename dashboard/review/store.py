@@ -135,7 +135,7 @@ class Store:
         point: tuple[float, float] | None,
         view: dict[str, Any],
     ) -> int:
-        """Pin a note to `rows`, or to `point`, in which case `rows` is the one row that it follows in a refit."""
+        """Pin a note to `rows`, or to `point`; `rows` is then the one row that it follows in a refit."""
         view_text = json.dumps(view)
         if len(view_text) > MAX_VIEW_BYTES:
             raise InputError("This view is too large to keep with a note.")
@@ -160,7 +160,7 @@ class Store:
             _add_message(db, note, author, text)
 
     def edit(self, message: int, version: int, author: str, text: str) -> bool:
-        """Replace the text of `version`. If someone else has since, add `text` as a reply and return False."""
+        """Replace the text of `version`. If someone else has, add `text` as a reply and return False."""
         text = checked_text(text)
         with self._writing() as db:
             query = "SELECT note, version, text FROM messages WHERE id = ?"
@@ -173,7 +173,8 @@ class Store:
                 return False
             db.execute("INSERT INTO earlier_texts VALUES (?, ?)", (message, current_text))
             db.execute(
-                "UPDATE messages SET text = ?, version = version + 1, edited_by = ?, deleted_by = NULL WHERE id = ?",
+                "UPDATE messages SET text = ?, version = version + 1, edited_by = ?, deleted_by = NULL "
+                "WHERE id = ?",
                 (text, author, message),
             )
         return True
@@ -200,7 +201,8 @@ class Store:
             if self._name_is_taken(db, name):
                 raise InputError(f"There is already a column or selection called “{name}”.")
             db.execute(
-                "INSERT INTO selections (name, author, time, data_id, n_rows, rows) VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO selections (name, author, time, data_id, n_rows, rows) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
                 (name, author, _now(), self.project.data_id, len(rows), self._pack(rows)),
             )
 

@@ -9,7 +9,7 @@ def press(within, label):
 
 def join(tab, name):
     tab.open_panel("Review")
-    tab.page.get_by_label("Your name").fill(name)
+    tab.page.get_by_label("Your name").press_sequentially(name)
     press(tab.page, "Join")
     expect(tab.page.get_by_label("Write a note")).to_be_visible()
 
@@ -47,7 +47,8 @@ def download_report(tab):
 
 def expect_same_viewport(tab, other):
     tab.page.wait_for_function(
-        """([map, edges]) => map.dataset.viewport?.split(" ").every((edge, i) => Math.abs(edge - edges[i]) < 1e-9)""",
+        """([map, edges]) => map.dataset.viewport?.split(" ")
+            .every((edge, i) => Math.abs(edge - edges[i]) < 1e-9)""",
         arg=[tab.map.element_handle(), other.viewport],
     )
     tab.settle()

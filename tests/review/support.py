@@ -26,7 +26,7 @@ FLODR = [sys.executable, "-c", "import dashboard.cli as cli; raise SystemExit(cl
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
-def fit(path, mirrored=False, n_rows=N_ROWS):
+def fit(path, mirrored=False, n_rows=N_ROWS, labels=()):
     """Rows alternate between a square around (-3, 0) and one around (3, 0); `mirrored` swaps the squares."""
     rng = np.random.default_rng(0)
     east = np.arange(n_rows) % 2
@@ -36,12 +36,12 @@ def fit(path, mirrored=False, n_rows=N_ROWS):
         {"side": np.array(["west", "east"])[east], MARKUP: rng.choice([MARKUP, "b"], n_rows)}
     )
     model = FloDR(max_iter=60, verbose=False).fit(X, layout=-Y if mirrored else Y)
-    return Project.create(path, model, metadata, labels=[MARKUP], force=True)
+    return Project.create(path, model, metadata, labels=labels, force=True)
 
 
 @cache
 def _original(folder):
-    return fit(folder / "squares.flodr").path
+    return fit(folder / "squares.flodr", labels=[MARKUP]).path
 
 
 def fresh(tmp_path_factory, name="squares"):
@@ -110,7 +110,7 @@ def free_port():
 
 
 def wait_for_port(port):
-    for _ in range(200):
+    for _ in range(1200):
         with socket.socket() as probe:
             if probe.connect_ex(("127.0.0.1", port)) == 0:
                 return

@@ -3,6 +3,7 @@ import socket
 import subprocess
 from http.cookies import SimpleCookie
 
+import psutil
 import pytest
 
 from dashboard.access import choose_token
@@ -31,6 +32,11 @@ def test_the_token_becomes_a_guarded_cookie_and_leaves_the_address(team):
     (morsel,) = SimpleCookie(answer.headers["Set-Cookie"]).values()
     assert (morsel["httponly"], morsel["samesite"], morsel["path"]) == (True, "Lax", "/lab/flodr")
     assert TOKEN not in morsel.value
+
+
+def test_only_this_machine_can_connect_by_default(team):
+    sockets = psutil.Process(team.process.pid).net_connections()
+    assert [one.laddr for one in sockets if one.status == psutil.CONN_LISTEN] == [("127.0.0.1", team.port)]
 
 
 def test_a_stranger_gets_the_same_refusal_at_every_route(team, cookie):

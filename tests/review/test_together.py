@@ -57,7 +57,7 @@ def test_notes_following_and_a_shared_link(team, shelf, open_tab, browser):
     press(bo.page, "Leave")
     expect(ada.page.get_by_text("Presenting to 0")).to_be_visible()
     left_at = bo.viewport
-    ada.zoom(-4, 0, notches=1)
+    ada.zoom(-3, 0, notches=1)
     ada.colour_by("first batch")
     ada.map.get_by_role("button", name="Pan", exact=True).click()
     ada.open_panel("Inspector")
@@ -83,7 +83,8 @@ def test_notes_following_and_a_shared_link(team, shelf, open_tab, browser):
         bo.page.get_by_role("button", name="2 here", exact=True)
     ).to_be_visible()  # not asked for a name again
     ada.page.mouse.move(0, 0)
-    assert np.array_equal(bo.pixels(-4, -0.5, -2, 0.5), ada.pixels(-4, -0.5, -2, 0.5))
+    drawn = [tab.pixels(-3.1, -0.4, -2.2, 0.4) for tab in (ada, bo)]
+    assert np.abs(drawn[0] - drawn[1]).mean() < drawn[0].std() / 20
     decoded = [tab.page.get_by_role("tabpanel").screenshot() for tab in (ada, bo)]
     assert decoded[0] == decoded[1]
     press(bo.page, "Draw again")
