@@ -9,8 +9,6 @@ first time in it. CPU times show how the wait divides, and hold up better on a b
 import argparse
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +16,6 @@ import psutil
 
 from flodr_core import Project
 from tests.browser.driver import Tab, chromium, served
-from tests.browser.panels import press
 
 LASSO_ROWS = 100_000
 # Panel, button, and the name of the last chart drawn or a piece of the view's own text.
@@ -28,7 +25,7 @@ VIEWS = [
     ("Selection", "Rows", "Selected rows"),
     ("Mistakes", None, "class-losses"),
     ("Mistakes", "Confusions", "hinton"),
-    ("Mistakes", "Worst rows", 'class="worst"'),
+    ("Mistakes", "Worst rows", "true class ("),
     ("Model", None, "spaghetti"),
     ("Model", "Parameter space", "landscape"),
     ("Model", "Data space", "from the surface"),
@@ -37,8 +34,8 @@ VIEWS = [
 WATCH = """mark => {
   const content = () => {
     for (const {model, el} of Bokeh.index.all_views()) {
-      if (model.name === mark && el.checkVisibility()) return String(model.renderers[0].data_source.data.right)
-      if (model.data?.html?.includes(mark) && mark.includes(" ") && el.checkVisibility()) return mark
+      const found = mark.includes(" ") ? model.data?.html?.includes(mark) : model.name === mark
+      if (found && el.checkVisibility()) return mark + model.renderers?.[0].data_source.data.right
     }
   }
   const before = content()
@@ -48,7 +45,7 @@ WATCH = """mark => {
     const look = () => [undefined, before].includes(content())
       ? setTimeout(look, 15) : requestAnimationFrame(() => setTimeout(done))
     look()
-    setTimeout(() => resolve(Infinity), 60000)
+    setTimeout(() => resolve(Infinity), 20000)
   })
 }"""
 
@@ -62,15 +59,20 @@ def cpu_seconds() -> np.ndarray:
     return seconds
 
 
-def timed(tab: Tab, mark: str, act: Callable[[], None]) -> np.ndarray:
-    """Seconds waited, then CPU seconds."""
+def timed_release(tab: Tab, mark: str) -> np.ndarray:
+    """Let go of the mouse button. Seconds waited, then CPU seconds."""
+    time.sleep(0.5)
     tab.page.evaluate(WATCH, mark)
     before = cpu_seconds()
-    act()
-    waited = tab.page.evaluate("window.waited")
-    cpu = cpu_seconds() - before
-    time.sleep(0.5)
-    return np.r_[waited, cpu]
+    tab.page.mouse.up()
+    return np.r_[tab.page.evaluate("window.waited"), cpu_seconds() - before]
+
+
+def hold_lasso(tab: Tab, outline: np.ndarray) -> None:
+    for i, point in enumerate(outline.tolist()):
+        tab.page.mouse.move(*tab.on_screen(*point))
+        if i == 0:
+            tab.page.mouse.down()
 
 
 def circle(positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -85,24 +87,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("project", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--settle", type=float, default=15, help="seconds for the server to finish loading")
+    parser.add_argument("--settle", type=float, default=20, help="seconds for the server to finish loading")
     args = parser.parse_args()
     project, rng = Project.open(args.project), np.random.default_rng(0)
     positions = project.embedding[np.isfinite(project.embedding).all(axis=1)].astype(float)
     figures = defaultdict(list)
     with served(args.project) as address, chromium() as browser:
-        for turn in range(args.rounds):
+        time.sleep(args.settle)
+        for _ in range(args.rounds):
             tab = Tab(browser, address)
-            time.sleep(1 if turn else args.settle)
             tab.click(*rng.choice(positions))
             with tab.redraw():
                 tab.drag("Lasso", circle(positions, rng).tolist())
             for panel, button, mark in VIEWS:
-                act = partial(press, tab, button) if button else partial(tab.open_panel, panel)
-                figures[f"Open {panel}: {button or 'first view'}"].append(timed(tab, mark, act))
+                tab.page.get_by_role("button" if button else "tab", name=button or panel, exact=True).hover()
+                tab.page.mouse.down()
+                figures[f"Open {panel}: {button or 'first view'}"].append(timed_release(tab, mark))
                 if mark == "differences":
-                    lasso = partial(tab.drag, "Lasso", circle(positions, rng).tolist())
-                    figures["Explain a lasso"].append(timed(tab, mark, lasso))
+                    hold_lasso(tab, circle(positions, rng))
+                    figures["Explain a lasso"].append(timed_release(tab, mark))
                     selected = tab.page.get_by_text("rows selected").inner_text()
             tab.context.close()
     print(f"{project.name}: {project.n_rows:,} rows; the last lasso: {selected}")

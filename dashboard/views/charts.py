@@ -2,28 +2,38 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import holoviews as hv
 import numpy as np
 import panel as pn
 from bokeh.events import Tap
-from bokeh.models import HoverTool, Text
+from bokeh.models import HoverTool, LinearAxis
 
 from dashboard import theme
 from dashboard.state import State
 
 hv.renderer("bokeh")
 
-FONT_SIZE = "11px"
+FONT_SIZE = "8.25pt"  # "11px" is Bokeh's default, which Panel's theme would replace
 BAR_PITCH = 22
 EQUAL_WIDTH = 350  # fits the side panel at its narrowest
+PLAIN = {
+    **{"responsive": True, "toolbar": None, "active_tools": [], "show_legend": False, "show_frame": False},
+    **{"xlabel": "", "ylabel": "", "title": "", "border": 2},
+}
+AXIS = {
+    **{"minor_tick_line_color": None, "major_tick_in": 0, "major_tick_out": 3},
+    **{"axis_label_standoff": 2, "axis_label_text_font_style": "normal"},
+}
 _TEX_OPENING = re.compile(r"\$(?=\$)|\\(?=[(\[])")
 
 
 class Chart(pn.viewable.Viewer):
-    """Every element shown must have the same layers: only their data and options are sent again."""
+    """Every element shown must have the same layers: only their data and options are sent again.
+
+    HoloViews takes its time by the layer, so charts that follow a lasso have one.
+    """
 
     def __init__(
         self, state: State, name: str, on_click: Callable[[float, float], None] | None = None
@@ -45,16 +55,18 @@ class Chart(pn.viewable.Viewer):
 
     def show(
         self,
-        element: hv.Overlay,
+        element: hv.Element | hv.Overlay,
         height: int,
         shape: Any = None,
         adjust: Callable[[Any], None] | None = None,
         equal: bool = False,
+        notes: Sequence[str] = (),
         **options: Any,
     ) -> None:
-        """A new `shape`, height or theme builds the plot again, and `adjust` then gets its Bokeh figure.
+        """A new `shape` or theme builds the plot again, and `adjust` then gets its Bokeh figure.
 
-        `equal` gives x and y one scale, and needs `xlim` and `ylim`.
+        `equal` gives x and y one scale, and needs `xlim` and `ylim`. `notes` stand at the right of
+        y = 0, 1, 2, ...
         """
         if equal:
             (x0, x1), (y0, y1) = options["xlim"], options["ylim"]
@@ -62,47 +74,39 @@ class Chart(pn.viewable.Viewer):
             height, width = round(scale * (y1 - y0)), round(scale * (x1 - x0))
             options |= {"responsive": False, "width": width}
             shape = shape, width
-        frame = {"responsive": True, "toolbar": None, "show_legend": False, "show_frame": False, "border": 2}
-        quiet = {"xlabel": "", "ylabel": "", "title": "", "active_tools": []}
-        element = styled(
-            element, **frame | quiet | options, height=height, hooks=[partial(self._dress, adjust)]
-        )
-        built_for = height, self._state.dark, shape
-        if built_for == self._built_for:
+
+        def finish(plot: Any, element: Any) -> None:
+            if plot.state.name != self._name:
+                self._dress(plot.state, bool(notes))
+                if adjust:
+                    adjust(plot.state)
+            if notes:
+                plot.state.right[0].update(major_label_overrides=dict(enumerate(notes)))
+                plot.state.right[0].ticker.ticks = list(range(len(notes)))
+
+        element = element.opts(backend="bokeh", **PLAIN | options, height=height, hooks=[finish])
+        if (self._state.dark, shape) == self._built_for:
             self._pipe.send(element)
         else:
-            self._built_for, self._pipe = built_for, hv.streams.Pipe(data=element)
+            self._built_for, self._pipe = (self._state.dark, shape), hv.streams.Pipe(data=element)
             self._pane.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
 
-    def _dress(self, adjust: Callable[[Any], None] | None, plot: Any, element: Any) -> None:
-        figure, colour = plot.state, theme.tokens(self._state.dark)
-        if figure.name == self._name:
-            return
+    def _dress(self, figure: Any, has_notes: bool) -> None:
+        colour = theme.tokens(self._state.dark)
         # These charts are small, and WebGL takes longer to start than they take to draw.
         figure.update(name=self._name, output_backend="canvas", frame_align=False)
         figure.update(background_fill_alpha=0, border_fill_alpha=0)
-        for text in figure.select(Text):
-            text.text_font = {"value": theme.FONT}
-        for hover in figure.select(HoverTool):
-            hover.update(attachment="vertical", point_policy="follow_mouse", limit=3)
+        for tool in figure.toolbar.tools:
+            if isinstance(tool, HoverTool):
+                tool.update(attachment="vertical", point_policy="follow_mouse", limit=1)
+        font = {"text_font": theme.FONT, "text_font_size": FONT_SIZE, "text_color": colour["muted"]}
+        text = {f"{part}_label_{key}": value for part in ("major", "axis") for key, value in font.items()}
         for axis in figure.axis:
-            axis.update(
-                axis_line_color=colour["line"],
-                major_tick_line_color=colour["line"],
-                minor_tick_line_color=None,
-                major_tick_in=0,
-                major_tick_out=3,
-                major_label_text_color=colour["muted"],
-                major_label_text_font=theme.FONT,
-                major_label_text_font_size=FONT_SIZE,
-                axis_label_text_color=colour["muted"],
-                axis_label_text_font=theme.FONT,
-                axis_label_text_font_size=FONT_SIZE,
-                axis_label_standoff=2,
-                axis_label_text_font_style="normal",
-            )
-        if adjust:
-            adjust(figure)
+            axis.update(axis_line_color=colour["line"], major_tick_line_color=colour["line"], **text | AXIS)
+        if has_notes:
+            notes = LinearAxis(ticker=[], axis_line_color=None, major_tick_line_color=None, **text | AXIS)
+            notes.major_label_text_color = colour["text"]
+            figure.add_layout(notes, "right")
         if on_click := self._on_click:
             figure.on_event(Tap, lambda event: on_click(event.x, event.y))
 
@@ -110,16 +114,6 @@ class Chart(pn.viewable.Viewer):
 def styled(element: Any, **options: Any) -> Any:
     """Names the backend, since a notebook may use another; drops tools that would catch the scroll."""
     return element.opts(backend="bokeh", **{"default_tools": [], "framewise": True} | options)
-
-
-def labels(x: Any, y: Any, texts: Sequence[str], colour: str, align: str = "left") -> hv.Labels:
-    columns = np.broadcast_to(x, len(texts)), np.broadcast_to(y, len(texts)), list(texts)
-    return styled(
-        hv.Labels(columns, vdims="text"),
-        text_align=align,
-        text_color=colour,
-        text_font_size=FONT_SIZE,
-    )
 
 
 def ticks(names: Sequence[str], longest: int = 20) -> list[tuple[int, str]]:
@@ -155,28 +149,29 @@ class Bars(Chart):
     ) -> None:
         """`details` appear on hover."""
         self._count = n = len(names)
-        colour, y, zero = theme.tokens(self._state.dark), np.arange(n), np.zeros(n)
-        below = zero if reference is None else reference
-        low = min(values.min(), 0)
-        span = max(values.max(), below.max(), 0) - low or 1
-        right = low + span * (1.06 + 0.036 * max(map(len, notes)))
-        bar = hv.Rectangles(
-            (zero, y - 0.34, values, y + (0.34 if reference is None else 0.14), colours), vdims="c"
-        )
-        thin = hv.Rectangles((zero, y + 0.18, below, y + 0.38))
-        row = hv.Rectangles(
-            (zero + low, y - 0.5, zero + right, y + 0.5, names, details), vdims=["name", "details"]
-        )
-        layers = (
-            styled(bar, fill_color="c", line_alpha=0)
-            * styled(thin, fill_color=colour["missing"], line_alpha=0)
-            * styled(row, **hoverable(colour["text"]), hover_tooltips="<b>@name</b><br>@details")
-            * labels(right, y, notes, colour["text"], "right")
-        )
-        limits = {"xlim": (low, right), "ylim": (-0.5, n - 0.5), "invert_yaxis": True}
-        self.show(layers, BAR_PITCH * n + 8, yticks=ticks(names), xaxis=None, **limits)
+        y, below = np.arange(n), np.zeros(n) if reference is None else reference
+        low, high = min(values.min(), 0), max(values.max(), below.max(), 0)
+        high = high if high > low else 1
+        grey = theme.tokens(self._state.dark)["missing"]
+        # Three rectangles a name: its bar, the thin bar, and a clear one that the pointer can always find.
+        columns = {
+            "x0": np.r_[np.zeros(2 * n), np.full(n, low)],
+            "y0": np.r_[y - 0.34, y + 0.18, y - 0.5],
+            "x1": np.r_[values, below, np.full(n, high)],
+            "y1": np.r_[y + (0.34 if reference is None else 0.14), y + 0.38, y + 0.5],
+            "colour": [*colours, *[grey] * (2 * n)],
+            "opacity": np.repeat([1.0, 0.0], [2 * n, n]),
+            "name": [*names] * 3,
+            "details": [*details] * 3,
+        }
+        limits = {"xlim": (low, high), "ylim": (-0.5, n - 0.5), "invert_yaxis": True}
+        self.show(boxes(columns), BAR_PITCH * n + 8, notes=notes, yticks=ticks(names), xaxis=None, **limits)
 
 
-def hoverable(colour: str) -> dict[str, Any]:
-    """Options of a layer that is invisible until the pointer is over it."""
-    return {"fill_color": colour, "fill_alpha": 0, "line_alpha": 0, "hover_fill_alpha": 0.08}
+def boxes(columns: dict[str, Any], **options: Any) -> hv.Rectangles:
+    """Rectangles from x0, y0, x1, y1, with a `colour`, an `opacity`, and a `name` and `details` on hover."""
+    return styled(
+        hv.Rectangles(columns, vdims=list(columns)[4:]),
+        **{"fill_color": "colour", "fill_alpha": "opacity", "line_alpha": 0} | options,
+        hover_tooltips="<b>@name</b><br>@details",
+    )

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-import holoviews as hv
 import numpy as np
 from bokeh.models import NoOverlap
 
 from dashboard import theme
 from dashboard.state import State
-from dashboard.views.charts import Chart, hoverable, styled, ticks
+from dashboard.views.charts import Chart, boxes, ticks
 from dashboard.views.classifiers import Judgement
 from dashboard.views.judged import Choice, JudgedSection, Tile
 from dashboard.views.widgets import Text, counted, percent
@@ -75,27 +74,32 @@ class Confusions(JudgedSection):
         names = np.array(result.judged.classes, object)[result.classes]
         y, x = np.nonzero(result.shares)
         shares, true, predicted = result.shares[y, x], result.classes[y], result.classes[x]
-        half = 0.47 * np.sqrt(shares / shares.max(initial=1e-12))
-        chosen = np.array([(t, p) == result.pair for t, p in zip(true, predicted, strict=True)], float)
         counts = result.judged.mistakes.confusion[true, predicted]
-        details = [
-            f"{counted(rows)}, {percent(share)} of the class"
-            for rows, share in zip(counts, shares, strict=True)
-        ]
-        squares = hv.Rectangles(
-            (x - half, y - half, x + half, y + half, np.where(x == y, colour["accent"], colour["fail"])),
-            vdims="c",
-        )
-        cells = hv.Rectangles(
-            (x - 0.5, y - 0.5, x + 0.5, y + 0.5, names[y], names[x], details, chosen),
-            vdims=["true", "taken", "details", "chosen"],
-        )
-        outline = hoverable(colour["text"]) | {"line_alpha": "chosen", "line_color": colour["text"]}
+        chosen = [pair == result.pair for pair in zip(true, predicted, strict=True)]
+        # Each square lies on its whole cell, which the pointer can find and which outlines the chosen one.
+        half = np.r_[np.full(len(x), 0.5), 0.47 * np.sqrt(shares / shares.max(initial=1e-12))]
+        across, down = np.tile(x, 2), np.tile(y, 2)
+        columns = {
+            **{"x0": across - half, "y0": down - half, "x1": across + half, "y1": down + half},
+            "colour": np.where(across == down, colour["accent"], colour["fail"]),
+            "opacity": np.repeat([0.0, 1.0], len(x)),
+            "edge": np.r_[chosen, np.ones(len(x))],
+            "name": [f"{a} taken for {b}" for a, b in zip(names[y], names[x], strict=True)] * 2,
+            "details": [
+                f"{counted(k)}, {percent(share)} of the class"
+                for k, share in zip(counts, shares, strict=True)
+            ]
+            * 2,
+        }
         side, zoom = (420 if n > 6 else 300), (["wheel_zoom", "pan"] if n > NAMED_CLASSES else [])
         # Not framewise, so that a click keeps the zoom.
-        tooltip = "<b>@true</b> taken for <b>@taken</b><br>@details"
-        layers = styled(cells, **outline, framewise=False, hover_tooltips=tooltip) * styled(
-            squares, fill_color="c", line_color="c", line_width=0.6, default_tools=zoom, framewise=False
+        layers = boxes(
+            columns,
+            line_color="colour",
+            line_alpha="edge",
+            line_width=0.7,
+            default_tools=zoom,
+            framewise=False,
         )
         named = ticks(list(names), 14)
         longest = max(len(name) for _, name in named)

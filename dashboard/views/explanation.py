@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-import holoviews as hv
 import numpy as np
 
 from dashboard import theme
 from dashboard.columns import ATYPICALITY, MISSING, Column, field_titles, number
 from dashboard.state import State
-from dashboard.views.charts import Bars, Chart, labels, shortened, styled
+from dashboard.views.charts import Bars, Chart, boxes, shortened, ticks
 from dashboard.views.comparison import COMPARED, Comparison, label_titles, selected_rows
 from dashboard.views.downloads import Download
 from dashboard.views.ranked_features import RankedFeatures
@@ -18,7 +17,7 @@ from dashboard.views.widgets import Menu, Text, counted, percent
 from flodr_core.analysis import Differences, Distributions, distributions, make_up
 
 LISTED_CLASSES = 7
-FIELD_HEIGHT = 64
+FIELD_HEIGHT = 46
 
 
 @dataclass(frozen=True)
@@ -81,12 +80,13 @@ class Explanation(Section):
         if column.key == ATYPICALITY:  # its mean is a half everywhere, so the strange rows are counted
             strange = np.where(np.isnan(column.values), np.nan, column.values > self.state.threshold)
             shares = distributions(strange, both.rows, both.against) or found
-            measure, mine, theirs = f"above {self.state.threshold:g}:", shares.mean, shares.other_mean
+            measure, mine, theirs = f"above {self.state.threshold:g}", shares.mean, shares.other_mean
         else:
             measure, mine, theirs = "mean", found.mean, found.other_mean
         figures = [percent(x) if column.key == ATYPICALITY else number(x) for x in (mine, theirs) if x == x]
-        title = shortened(column.title, 30) + ("" if column.readable else " (did not pass)")
-        return title, found, f"{measure} {' vs '.join(figures)}"
+        title = "\n".join(shortened(part, 18) for part in column.title.split(": ", 1))
+        title += "" if column.readable else "\n(did not pass)"
+        return title, found, f"{measure}\n{' vs '.join(figures)}"
 
     def _draw_make_up(self, label: Column, inside: np.ndarray, outside: np.ndarray, other: str) -> None:
         names, cycle = [*(label.categories or ()), MISSING], label.colours(self.state.palette)
@@ -119,32 +119,33 @@ class Explanation(Section):
         self._features.show(found.effect, describe)
 
     def _draw_fields(self, fields: list[tuple[str, Distributions, str]]) -> None:
-        colour, base = theme.tokens(self.state.dark), -np.arange(len(fields))
         titles, found, summaries = zip(*fields, strict=True)
-        shares = np.array([[one.other_shares, one.shares] for one in found])  # field, side, bin
-        tops = base[:, None, None] + 0.5 * shares / shares.max(axis=(1, 2), keepdims=True)
-        bins = shares.shape[2]
-        left, floor = np.tile(np.arange(bins) / bins, len(fields)), np.repeat(base, bins)
-        others, mine = (hv.Rectangles((left, floor, left + 0.94 / bins, tops[:, i].ravel())) for i in (0, 1))
-        layers = (
-            styled(others, fill_color=colour["missing"], fill_alpha=0.6, line_alpha=0)
-            * styled(mine, fill_color=colour["accent"], fill_alpha=0.65, line_alpha=0)
-            * labels(
-                0,
-                np.r_[base + 0.62, base - 0.13],
-                [*titles, *(number(one.edges[0]) for one in found)],
-                colour["text"],
-            )
-            * labels(
-                1,
-                np.r_[base + 0.62, base - 0.13],
-                [*summaries, *(number(one.edges[-1]) for one in found)],
-                colour["text"],
-                "right",
-            )
+        colour, shares = theme.tokens(self.state.dark), np.array([[f.other_shares, f.shares] for f in found])
+        field, side, place = np.indices(shares.shape).reshape(3, -1)
+        heights, bins = (shares / shares.max(axis=(1, 2), keepdims=True)).ravel(), shares.shape[2]
+        columns = {
+            "x0": place / bins,
+            "y0": field + 0.4,
+            "x1": (place + 0.9) / bins,
+            "y1": field + 0.4 - 0.8 * heights,
+            "colour": np.where(side, colour["accent"], colour["missing"]),
+            "opacity": np.full(len(side), 0.65),
+            "name": [
+                " to ".join(map(number, found[f].edges[p : p + 2])) for f, p in zip(field, place, strict=True)
+            ],
+            "details": [
+                " vs ".join(map(percent, shares[f, ::-1, p])) for f, p in zip(field, place, strict=True)
+            ],
+        }
+        limits = {"xlim": (0, 1), "ylim": (-0.5, len(fields) - 0.5), "invert_yaxis": True}
+        self._fields.show(
+            boxes(columns),
+            FIELD_HEIGHT * len(fields),
+            notes=summaries,
+            yticks=ticks(titles, 60),
+            xaxis=None,
+            **limits,
         )
-        limits = {"xlim": (0, 1), "ylim": (base[-1] - 0.26, 0.74)}
-        self._fields.show(layers, FIELD_HEIGHT * len(fields), xaxis=None, yaxis=None, **limits)
 
     def _ranked_features(self) -> Any:
         return Comparison.of(self.state).ranked_features()

@@ -60,28 +60,31 @@ class HiddenHere(Section):
         self._shown, label, found = result, result.label, result.directions
         names, cycle = np.array(label.categories, object), np.array(label.colours(self.state.palette))
         codes = label.values[found.rows]
-        columns = (
-            *found.scores.T,
-            cycle[codes % len(cycle)],
-            names[codes],
-            self.project.row_names[found.rows],
-        )
+        means = [found.scores[codes == code].mean(axis=0) for code in found.classes]
+        x, y = np.vstack([found.scores, *means]).T
+        kinds, is_mean = np.r_[codes, found.classes], np.arange(len(x)) >= len(codes)
+        columns = {
+            "x": x,
+            "y": y,
+            "colour": cycle[kinds % len(cycle)],
+            "kind": names[kinds],
+            "row": [*self.project.row_names[found.rows], *["mean"] * len(means)],
+            "width": np.where(is_mean, 14, 6 if len(codes) < 300 else 4),
+            "edge": is_mean.astype(float),
+        }
         points = styled(
-            hv.Points(columns, vdims=["colour", "kind", "row"]),
-            color="colour",
-            size=6 if len(codes) < 300 else 4,
-            alpha=0.75,
-            line_alpha=0,
+            hv.Points(columns, vdims=list(columns)[2:]),
+            fill_color="colour",
+            fill_alpha=0.8,
+            size="width",
+            line_alpha="edge",
+            line_color=theme.tokens(self.state.dark)["text"],
+            line_width=1.5,
             hover_tooltips="<b>@kind</b> @row",
         )
         (x0, y0), (x1, y1) = np.quantile(found.scores, [0.002, 0.998], axis=0) + np.array([[-0.3], [0.3]])
         second = "direction 2" if found.n_directions == 2 else "largest other variation"
-        axes = {"xlabel": "direction 1", "ylabel": second, "xlim": (x0, x1), "ylim": (y0, y1)}
-        means = np.array([found.scores[codes == code].mean(axis=0) for code in found.classes])
-        centres = hv.Points((*means.T, cycle[found.classes % len(cycle)]), vdims="colour")
-        edge = theme.tokens(self.state.dark)["text"]
-        layers = points * styled(centres, fill_color="colour", line_color=edge, marker="diamond", size=16)
-        self._scatter.show(layers, 250, **axes)
+        self._scatter.show(points, 250, xlabel="direction 1", ylabel=second, xlim=(x0, x1), ylim=(y0, y1))
         self._verdict.show("hidden_verdict", found=found)
         entries = [(names[code], cycle[code % len(cycle)]) for code in found.classes]
         self._legend.show(

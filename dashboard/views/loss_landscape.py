@@ -8,14 +8,14 @@ import numpy as np
 
 from dashboard import theme
 from dashboard.state import State
-from dashboard.views.charts import Chart, labels, styled
+from dashboard.views.charts import FONT_SIZE, Chart, styled
 from dashboard.views.decoder import decoder_of, inspected_row
 from dashboard.views.section import Section
 from dashboard.views.widgets import Text
 from flodr_core.analysis import Landscape, parameter_space
 
 RESOLUTION, STEPS, LEVELS = 72, 6, 9
-RIVAL = 1.15  # a valley within this factor of the lowest is a place where the row could have gone
+RIVAL = 0.1  # a valley this far from the lowest to the map's median is a place the row could have gone
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class LossLandscape(Section):
         band = np.where(np.isnan(found.loss), np.nan, np.digitize(found.loss, result.levels[1:-1]))
         image = hv.Image((found.x, found.y, band, found.loss), vdims=["band", "loss"])
         step = found.x[1] - found.x[0]
+        numbers = hv.Labels((*found.valleys.T, [str(i + 1) for i in range(len(found.valleys))]), vdims="text")
         layers = (
             styled(image, cmap=ramp, clim=(-0.5, bands - 0.5), alpha=0.85, hover_tooltips="error @loss")
             * styled(result.contours, color=colour["text"], alpha=0.45, line_width=0.7)
@@ -66,9 +67,7 @@ class LossLandscape(Section):
                 hv.Points([result.position]), size=22, fill_alpha=0, line_color=colour["fail"], line_width=3
             )
             * styled(hv.Points(found.valleys), size=15, color=colour["canvas"], line_color=colour["text"])
-            * labels(
-                *found.valleys.T, [str(i + 1) for i in range(len(found.valleys))], colour["text"], "center"
-            )
+            * styled(numbers, text_color=colour["text"], text_font_size=FONT_SIZE)
         )
         limits = {
             "xlim": (found.x[0] - step, found.x[-1] + step),
@@ -77,14 +76,14 @@ class LossLandscape(Section):
         self._chart.show(layers, 350, xaxis=None, yaxis=None, equal=True, **limits)
         span = np.array([np.ptp(found.x), np.ptp(found.y)])
         at_home = (np.abs(found.valleys - result.position) <= 0.1 * span).all(axis=1)
+        lowest = found.valley_losses[0]
+        nearly_best = lowest + RIVAL * (np.nanmedian(np.r_[found.loss.flat, lowest]) - lowest)
         self._caption.show(
             "landscape",
             name=self.project.row_names[result.row],
             own_loss=result.own_loss,
             valleys=list(zip(found.valley_losses, result.places, at_home, strict=True)),
-            rivals=(
-                np.flatnonzero(~at_home & (found.valley_losses <= RIVAL * found.valley_losses[0])) + 1
-            ).tolist(),
+            rivals=(np.flatnonzero(~at_home & (found.valley_losses <= nearly_best)) + 1).tolist(),
             levels=result.levels,
             ramp=ramp,
         )

@@ -47,7 +47,7 @@ class RankedFeatures(pn.viewable.Viewer):
             reach = float(np.abs(image).max()) or 1.0
             pixels = styled(hv.Image(image, bounds=(0, -height, width, 0)), cmap=ramp, clim=(-reach, reach))
             self._picture.show(
-                hv.Overlay([pixels]),
+                pixels,
                 size,
                 xaxis=None,
                 yaxis=None,

@@ -73,7 +73,7 @@ class Section(pn.viewable.Viewer):
     def _present(self, outcome: Any) -> None:
         failed = isinstance(outcome, Exception)
         text = str(outcome) if isinstance(outcome, InputError) else "This view could not be computed."
-        with pn.io.hold():
+        with pn.io.hold(freeze=True):
             if not failed:
                 self.draw(outcome)
             self._message.show("message", text=text if failed else "")

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from dashboard.state import State
-from dashboard.views.judged import Choice, JudgedSection
+from dashboard.views.classifiers import Judgement
+from dashboard.views.judged import Choice, JudgedSection, Tile
 from dashboard.views.widgets import Text
 from flodr_core.errors import InputError
 
@@ -34,22 +35,7 @@ class WorstRows(JudgedSection):
         if not total:
             raise InputError("No selected row has both a label and a prediction.")
         rows = found.worst_rows((page + 1) * PAGE_SIZE, among)[page * PAGE_SIZE :]
-        entries = []
-        for row, tile in zip(rows, self.tiles(judged, rows), strict=True):
-            chances = judged.probabilities[row].astype(np.float64)
-            chances /= chances.sum()
-            # For a row that was classified rightly, the other class is the runner-up.
-            own = found.codes[row]
-            other = np.where(np.arange(len(chances)) == own, -1, chances).argmax()
-            sides = [
-                (
-                    judged.classes[code],
-                    chances[code],
-                    self.tiles(judged, found.examples(code, EXAMPLES, row, row)),
-                )
-                for code in (own, other)
-            ]
-            entries.append((tile, sides))
+        entries = [self._entry(judged, row) for row in rows]
         last = (total - 1) // PAGE_SIZE
         return {
             "entries": entries,
@@ -58,6 +44,18 @@ class WorstRows(JudgedSection):
             "first_row": page * PAGE_SIZE + 1,
             "total": total,
         }
+
+    def _entry(self, judged: Judgement, row: int) -> tuple[Tile, list[tuple[str, float, list[Tile]]]]:
+        """The row, then its own class and the likeliest other, each with its probability and examples."""
+        chances = judged.probabilities[row] / judged.probabilities[row].sum(dtype=np.float64)
+        own = judged.mistakes.codes[row]
+        codes = own, np.where(np.arange(len(chances)) == own, -1, chances).argmax()
+        first, second = (judged.mistakes.examples(code, EXAMPLES, without=row, seed=row) for code in codes)
+        tile, *examples = self.tiles(judged, [row, *first, *second])  # together, so profiles share a scale
+        shown = examples[: len(first)], examples[len(first) :]
+        return tile, [
+            (judged.classes[code], chances[code], some) for code, some in zip(codes, shown, strict=True)
+        ]
 
     def draw(self, result: dict[str, Any]) -> None:
         self._list.show("worst_rows", **result)

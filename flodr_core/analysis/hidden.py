@@ -22,8 +22,9 @@ class HiddenDirections:
     rows: np.ndarray  # (m,)
     scores: np.ndarray  # (m, 2) their coordinates along the directions
     classes: np.ndarray  # the codes that were compared, largest class first
-    separation: float  # share of the variance along the first direction that lies between classes
-    p_value: float  # of that share, by an F test
+    strongest: int  # the direction along which the classes lie furthest apart
+    separation: float  # share of the variance along it that lies between classes
+    p_value: float  # of that share, by an F test, corrected for the choice of direction
     learned_on: np.ndarray  # the other half
     grouped: bool  # whether whole groups were held out
 
@@ -71,8 +72,10 @@ def hidden_directions(
     inputs = (inputs[:, varying] / scale).astype(np.float32)
     scores = inputs[~learn] @ _directions(inputs[learn], targets[learn], random)
     scores = (scores - scores.mean(axis=0)) / np.maximum(scores.std(axis=0), 1e-30)
-    separation, p_value = _between_classes(scores[:, 0], labels[~learn])
-    return HiddenDirections(rows[~learn], scores, classes, separation, p_value, rows[learn], grouped)
+    tests = [_between_classes(score, labels[~learn]) for score in scores.T[: len(classes) - 1]]
+    separation, p_value = best = max(tests)
+    verdict = tests.index(best), separation, min(p_value * len(tests), 1.0)
+    return HiddenDirections(rows[~learn], scores, classes, *verdict, rows[learn], grouped)
 
 
 def _sample(

@@ -66,6 +66,7 @@ def test_confusions_their_rows_and_examples():
     assert found.largest_confusions() == [(1, 2, 1, 0.5), (0, 1, 1, 0.25)]
     assert found.confusion_shares(diagonal=False).sum() == 0.75
     assert np.trace(found.confusion_shares()) == 2.25
+    assert list(found.most_confused(2)) == [1, 2] and list(found.most_confused(9)) == [1, 2, 0]
     assert list(found.rows_of(0, 1)) == [3]
     assert list(found.worst_rows(2)) == [5, 3] and list(found.worst_rows(1, np.arange(4))) == [3]
     assert set(found.examples(0, 3)) == {0, 1, 2} and list(found.examples(0, 9, without=1))[2:] == [3]

@@ -11,8 +11,8 @@ _VIEW = """name => [...Bokeh.index.all_views()].findLast(
 _READ = """view => ({
   layers: view.model.renderers.map(({data_source}) => Object.fromEntries(
     [...data_source.columns()].map(key => [key, Array.from(data_source.get(key))]))),
-  names: [...(view.model.left[0]?.major_label_overrides ?? [])]
-    .sort((a, b) => a[0] - b[0]).map(([, name]) => name),
+  ...Object.fromEntries([["names", view.model.left[0]], ["notes", view.model.right[0]]].map(([key, axis]) =>
+    [key, [...(axis?.major_label_overrides ?? [])].sort((a, b) => a[0] - b[0]).map(([, text]) => text)])),
   width: view.frame.x_range.end - view.frame.x_range.start,
 })"""
 
@@ -38,7 +38,7 @@ def download(tab, name):
 
 
 class Chart:
-    """`names` are on the y axis; `layers` hold each renderer's columns. Waits for `ready(chart)`."""
+    """`names` are at the left and `notes` at the right; `layers` hold columns. Waits for `ready(chart)`."""
 
     def __init__(self, tab, name, ready=lambda chart: True):
         self._tab, self._name = tab, name

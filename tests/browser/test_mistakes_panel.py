@@ -34,7 +34,7 @@ def test_classes_are_ranked_worst_first_and_loss_colours_the_map(tab):
     assert len(bars.names) == 121 and bars.names[0] == SPECIES[WORST]
     is_worst = codes == WORST
     assert bars.layers[0]["right"][0] == pytest.approx(log_loss(is_worst, probabilities[:, WORST]), rel=1e-3)
-    assert bars.layers[1]["right"][0] == pytest.approx(log_loss(is_worst, np.full(len(codes), 1 / 121)))
+    assert bars.layers[0]["right"][121] == pytest.approx(log_loss(is_worst, np.full(len(codes), 1 / 121)))
     with tab.redraw():
         press(tab, "Colour the map by loss")
     expect(tab.page.get_by_role("figure", name="Colour bar")).to_contain_text("Loss: species")
@@ -54,8 +54,8 @@ def test_a_square_among_121_classes_selects_its_rows(tab, project):
     expect(captions).to_have_text([SPECIES[WORST], SPECIES[TAKEN_FOR]] * 6)
 
     tab.page.get_by_role("switch", name="Diagonal").click()
-    diagram = Chart(tab, "hinton", lambda chart: len(chart.layers[1]["left"]) == 3)
-    sides = np.subtract(diagram.layers[1]["right"], diagram.layers[1]["left"])
+    diagram = Chart(tab, "hinton", lambda chart: len(chart.layers[0]["left"]) == 2 * 3)
+    sides = np.subtract(diagram.layers[0]["right"], diagram.layers[0]["left"])[3:]
     np.testing.assert_allclose(np.sort(sides / sides.max()) ** 2, [0.5 / 0.75, 0.5 / 0.75, 1])
     largest.nth(1).click()
     sees(tab, "species 007 taken for species 008")

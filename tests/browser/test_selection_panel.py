@@ -23,16 +23,16 @@ def test_a_selection_is_explained_against_the_rest_and_against_a_second_one(tab,
     sees(tab, "1,499 rows selected")
     choose(tab, "Make-up by", "corner")
     make_up = Chart(tab, "make-up", lambda chart: chart.names == ["north-east"])
-    assert make_up.layers[-1]["text"] == ["100% vs <0.1%"]  # one of its rows has no position
+    assert make_up.notes == ["100% vs <0.1%"]  # one of its rows has no position
     assert make_up.painted(theme.category_palette(2)[1]) > 1000
     features = Chart(tab, "differences")
     assert set(features.names[:2]) == set(corners.features[:2]) and min(features.layers[0]["right"][:2]) > 1
     fields = Chart(tab, "fields")
-    mine, theirs = fields.layers[-1]["text"][0].removeprefix("mean ").split(" vs ")
-    assert fields.layers[-2]["text"][0] == "Spread" and float(mine) > 1.3 * float(theirs)
-    assert "Hidden contrast: coin" not in " ".join(fields.layers[-2]["text"])
+    mine, theirs = fields.notes[0].removeprefix("mean\n").split(" vs ")
+    assert fields.names[0] == "Spread" and float(mine) > 1.3 * float(theirs)
+    assert "coin" not in " ".join(fields.names)
     press(tab, "Show anyway")
-    Chart(tab, "fields", lambda chart: "Hidden contrast: coin (did not pass)" in chart.layers[-2]["text"])
+    Chart(tab, "fields", lambda chart: "Hidden contrast\ncoin\n(did not pass)" in chart.names)
 
     press(tab, "Compare with…")
     tab.select_box(*SOUTH_EAST)
@@ -69,8 +69,8 @@ def test_rows_are_selected_by_text_and_by_range(tab, corners):
     tab.page.get_by_label("to", exact=True).fill("3,010")
     sees(tab, "Write numbers like")
 
-    make_up = Chart(tab, "make-up", lambda chart: MARKUP in chart.layers[2]["name"])
-    make_up.point_at(0.2, make_up.layers[2]["name"].index(MARKUP))
+    make_up = Chart(tab, "make-up", lambda chart: MARKUP in chart.layers[0]["name"])
+    make_up.point_at(0.2, make_up.layers[0]["name"].index(MARKUP))
     expect(tab.page.get_by_text(f"{MARKUP}10 rows selected")).to_be_visible()
     assert tab.page.evaluate("window.hacked") is None
 
@@ -84,13 +84,13 @@ def test_what_is_hidden_comes_apart_only_where_it_is(tab, corners):
     assert abs((left == (np.array(points["x"]) > 0)).mean() - 0.5) > 0.45
     assert Chart(tab, "carriers-1").names[0] == corners.features[2]
     choose(tab, "What is hidden here about", "coin")
-    sees(tab, "No direction separates the classes")
+    sees(tab, "No separating direction")
     choose(tab, "What is hidden here about", "corner")
     sees(tab, "This needs two classes")
     choose(tab, "What is hidden here about", "side")
     sees(tab, "The classes come apart")
     tab.select_box(*SOUTH_EAST)
-    sees(tab, "No direction separates the classes")
+    sees(tab, "No separating direction")
 
 
 def test_the_table_pages_sorts_leads_to_the_map_and_downloads(tab, corners):
