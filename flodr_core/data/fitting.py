@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +19,7 @@ from flodr_core.data.dataset import Dataset
 from flodr_core.data.images import value_range
 from flodr_core.data.readers.source import Choices
 from flodr_core.data.reduction import linear_map
+from flodr_core.data.store import StoredFit
 from flodr_core.data.writing import check_project_target, write_project
 from flodr_core.errors import InputError
 
@@ -88,6 +90,7 @@ def _store(path: Path, model: "FloDR", dataset: Dataset, force: bool) -> None:
     manifest = {
         "created": datetime.now(UTC).isoformat(),
         "version": version("flodr-dashboard"),
+        **_identity(path, dataset),
         **_data_facts(dataset),
         "n_unplaced": int(np.isnan(model.embedding_).any(axis=1).sum()),
         "parameters": {
@@ -132,7 +135,6 @@ def _data_facts(dataset: Dataset) -> dict[str, Any]:
     shown = dataset.shown.matrix if dataset.shown else dataset.X
     return {
         "source": dataset.source,
-        "data_id": _data_id(shown),
         "n_rows": len(dataset.X),
         "n_features": dataset.X.shape[1],
         "n_dropped": len(dataset.table) - len(dataset.kept),
@@ -151,9 +153,26 @@ def _data_facts(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def _data_id(matrix: Any) -> str:
-    """Of the user's own values and not their components, whose last digits differ between machines."""
-    digest = hashlib.sha256(repr(tuple(map(int, matrix.shape))).encode())
-    for part in (matrix.data, matrix.indices) if sparse.issparse(matrix) else (matrix,):
-        digest.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+def _identity(path: Path, dataset: Dataset) -> dict[str, Any]:
+    """Notes stay on their rows while `data_id` stays. A refit of the same values or file keeps it.
+
+    The values are the user's own and not their components, whose last digits differ between machines.
+    """
+    matrix = dataset.shown.matrix if dataset.shown else dataset.X
+    parts = (matrix.data, matrix.indices) if sparse.issparse(matrix) else (matrix,)
+    fingerprints = [_digest(np.array(matrix.shape), *parts)]
+    if checksum := dataset.source.get("sha256"):
+        fingerprints.append(_digest(np.array(checksum), dataset.kept))
+    data_id = fingerprints[0]
+    with suppress(InputError):  # there is no earlier fit, or it is damaged
+        earlier = StoredFit(path).manifest
+        if set(fingerprints) & set(earlier.get("fingerprints", ())):
+            data_id = earlier["data_id"]
+    return {"data_id": data_id, "fingerprints": fingerprints}
+
+
+def _digest(*arrays: np.ndarray) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()[:16]

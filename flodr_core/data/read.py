@@ -1,5 +1,6 @@
 """One way in for every kind of data: `read_dataset`."""
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -63,7 +64,9 @@ def read_dataset(
     dataset.colours, dataset.notes = source.colours, source.notes
     dataset.source = {"entry": source.taken_from}
     if readers.is_path(data):
-        dataset.source |= {"name": Path(data).name, "size": Path(data).stat().st_size}
+        with open(data, "rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        dataset.source |= {"name": Path(data).name, "size": Path(data).stat().st_size, "sha256": checksum}
     if layout is not None:
         given = source.layout if key else _second_layout(layout, table, beside)
         dataset.layout = _positions(given, readers.called(layout, "The layout"), dataset)

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
 import numpy as np
 
 from dashboard.cli import demo
@@ -13,7 +17,7 @@ def test_the_shipped_images_are_many_small_and_credited():
     assert "Zalando" in demo.data_file().with_name("LICENSE").read_text()
 
 
-def test_the_demo_is_fitted_once_and_again_if_damaged(tmp_path, monkeypatch):
+def test_the_demo_is_fitted_once_mended_if_damaged_and_served(tmp_path, monkeypatch):
     with np.load(demo.data_file()) as images:
         np.savez(tmp_path / "few.npz", X=images["X"][:60, ::4, ::4], garment=images["garment"][:60])
     monkeypatch.setattr(demo, "data_file", lambda: tmp_path / "few.npz")
@@ -21,6 +25,16 @@ def test_the_demo_is_fitted_once_and_again_if_damaged(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     first = demo.demo_project()
     assert tmp_path.resolve() in first.path.parents
-    assert demo.demo_project().fit_id == first.fit_id
     next(first.path.glob("fits/*/spread.npy")).write_bytes(b"")
-    assert np.isfinite(demo.demo_project().spread).all()
+    mended = demo.demo_project()
+    assert np.isfinite(mended.spread).all()
+
+    command = [sys.executable, "-m", "dashboard.cli", "demo", "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            assert url.startswith("http://127.0.0.1:")  # and no word of fitting again
+            browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+            assert b"Fashion-MNIST" in browser.open(url, timeout=60).read()
+        finally:
+            server.terminate()

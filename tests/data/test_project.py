@@ -65,6 +65,16 @@ def test_pixels_and_pictures(model, tmp_path):
     assert embedded.data_id == pixels.data_id
 
 
+def test_a_refit_knows_its_rows_by_their_values_or_their_file(tmp_path):
+    def data_id(data, **options):
+        return Project.fit(tmp_path / "p", data, quick_model(), force=True, **options).data_id
+
+    np.save(file := tmp_path / "rows.npy", X[:30])
+    assert data_id(X[:30]) == data_id(file) == (first := data_id(file, exclude="x3"))
+    np.save(file, X[:30][::-1])
+    assert data_id(file, exclude="x3") != first
+
+
 def test_additions_reach_every_reader(copy):
     writer, reader = Project.open(copy), Project.open(copy)
     assert reader.labels == ["cell type", "a/b"]

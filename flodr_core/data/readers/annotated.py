@@ -34,7 +34,7 @@ class Entries:
         return self.root.get(group, {}).get(name) if name else self.root[group]
 
     def names(self, group: str) -> list[str]:
-        return list(self.root.get(group) or ())
+        return [name for name in self.root.get(group) or () if name]  # newer anndata lists X as layer None
 
     def read(self, key: str) -> Any:
         try:
