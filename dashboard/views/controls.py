@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import panel as pn
 import panel_material_ui as pmui
 
-from dashboard.columns import ATYPICALITY, certificate_of, field_titles
+from dashboard.columns import certificate_of, field_titles
+from dashboard.map.scales import scene
 from dashboard.views.badges import badge
 from dashboard.views.markup import EVIDENCE_CSS, View, macros
 
@@ -110,19 +111,20 @@ class ColumnPicker(Picker):
 
 
 def overlay_sliders(state: "State") -> pn.Column:
-    """Built when the first overlay is chosen, so that the first map does not wait for them."""
+    """Built when the first overlay is drawn, so that the first map does not wait for them."""
     box = pn.Column(sizing_mode="stretch_width", margin=0)
 
     def update(*_: Any) -> None:
-        if state.overlay and not box:
+        drawn = scene(state)
+        if drawn.field and not box:
             box[:] = [
                 _slider(state, "threshold", "Threshold", 0.8, 1, 0.001, "0.000"),
                 _slider(state, "opacity", "Opacity", 0, 1, 0.05, "0%"),
             ]
         if box:
-            box.visible, box.objects[0].visible = bool(state.overlay), state.overlay == ATYPICALITY
+            box.visible, box.objects[0].visible = bool(drawn.field), bool(drawn.atypical)
 
-    state.param.watch(update, "overlay")
+    state.param.watch(update, ["overlay", "paired", "show_anyway"])
     update()
     return box
 

@@ -127,7 +127,8 @@ class Inspector(View):
             (c.title, c.text(row)) for c in map(state.column, list(metadata_titles(project))[:MAX_METADATA])
         ]
         facts += [
-            (field.label, self._shown(field, row, "withheld: no pass")) for field in map(state.column, field_titles(project))
+            (field.label, self._shown(field, row, "withheld: no pass"))
+            for field in map(state.column, field_titles(project))
         ]
         own = {"row": row, "name": project.row_names[row], "facts": facts, "neighbours": None}
         if state.neighbours and state.point:

@@ -97,7 +97,7 @@ def _standing_out(usual: Typical, departures: np.ndarray, n: int) -> np.ndarray:
     if len(departures) <= n:
         return np.arange(len(departures))
     # Among features of one unit, a floor keeps those that hardly vary from winning on noise.
-    floor = 0 if usual.mixed_units and len(departures) <= MAX_CURVE else usual.sd.mean()
+    floor = 0 if usual.mixed_units and len(departures) <= MAX_CURVE else usual.sd.max()
     return np.argsort(-np.abs(departures) / (usual.sd + floor + 1e-30))[:n]
 
 

@@ -130,3 +130,13 @@ def test_the_page_fits_a_projector_in_dark_and_in_light(open_tab, site):
     (x0, y0, x1, y1), screen = tab.viewport, tab.map.bounding_box()
     assert screen["width"] > 900
     assert (x1 - x0) / screen["width"] == pytest.approx((y1 - y0) / screen["height"], rel=0.01)
+
+
+def test_the_aspect_stays_equal_at_both_ends_of_the_zoom(tab):
+    screen, widths = tab.map.bounding_box(), []
+    for notches in (-16, 70):
+        tab.zoom(1, 1, notches)
+        x0, y0, x1, y1 = tab.viewport
+        assert (x1 - x0) / screen["width"] == pytest.approx((y1 - y0) / screen["height"], rel=0.01)
+        widths.append(x1 - x0)
+    assert 100 < widths[0] < 500 and 1e-4 < widths[1] < 1e-2

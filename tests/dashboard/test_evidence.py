@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,8 @@ from dashboard.columns import ATYPICALITY, SPREAD, certificate_of
 from dashboard.views.badges import badge
 from dashboard.views.evidence import Axis, evidence_html, figures
 from flodr_core import Project
+from flodr_core.fields.atypicality import certify_atypicality
+from flodr_core.fields.grid import Grid
 
 
 @pytest.mark.parametrize(
@@ -37,6 +41,16 @@ def test_the_evidence_shows_every_cell_and_agrees_with_the_verdict(corners, key)
     assert all(met is not False for *_, met in figures(certificate)) == certificate["passed"]
     assert ("Against the null" in html) == (key != SPREAD)
     assert "nan" not in html.split("data:image")[0]
+
+
+def test_the_evidence_for_atypicality_shows_its_band_and_histogram(corners):
+    rng, project = np.random.default_rng(0), copy.copy(corners)
+    Y = rng.uniform(-9, 9, (40_000, 2))
+    certificate = certify_atypicality(Grid(Y), Y, rng.uniform(size=len(Y)) ** np.where(Y[:, 0] > 0, 1, 0.3))
+    project.__class__ = type("Tested", (Project,), {"certificates": {"atypicality": certificate}})
+    html = evidence_html(project, ATYPICALITY)
+    assert html.count("<circle") == 14 * 14 and 'class="band"' in html and 'class="bars"' in html
+    assert "Fail" in html and html.count("not met") == 2
 
 
 def test_an_undecided_field_says_why(corners):
