@@ -158,7 +158,7 @@ def _identity(path: Path, dataset: Dataset) -> dict[str, Any]:
 
     The values are the user's own and not their components, whose last digits differ between machines.
     """
-    matrix = dataset.shown.matrix if dataset.shown else dataset.X
+    matrix: Any = dataset.shown.matrix if dataset.shown else dataset.X
     parts = (matrix.data, matrix.indices) if sparse.issparse(matrix) else (matrix,)
     fingerprints = [_digest(np.array(matrix.shape), *parts)]
     if checksum := dataset.source.get("sha256"):

@@ -115,6 +115,7 @@ def test_a_value_that_is_not_finite_is_refused_or_its_row_dropped(form, value, f
         (np.ones((50, 3)), "is constant"),
         (sparse.csr_array((50, 3)), "is constant"),
         (X[:9], "9 usable rows; a map needs at least 10"),
+        (np.ma.masked_equal(X, X[2, 3]), "missing value in row 3"),
         (X[:0], "0 usable rows"),
         (X[:, :0], "no feature"),
         (X[:, 0], "must be a matrix"),

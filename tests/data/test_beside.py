@@ -74,6 +74,11 @@ def test_names_that_cannot_be_matched_are_refused():
     assert "several rows named 's0'" in refusal(TABLE, metadata=pd.concat([SITES, SITES[:1]]))
 
 
+def test_metadata_needs_one_value_a_row():
+    assert "one value a row in 'u'" in refusal(X, metadata={"u": X})
+    assert "a has 60, b has 59" in refusal(X, metadata={"a": X[:, 0], "b": X[1:, 0]})
+
+
 def test_a_repeated_column_keeps_both():
     metadata = read_dataset(TABLE, metadata={"donor": ["a"] * 60}).metadata
     assert (metadata["donor"][0], metadata["donor (2)"][0]) == ("1", "a")

@@ -113,6 +113,18 @@ def test_a_file_without_a_header_loses_no_row(tmp_path):
     assert read_dataset(tmp_path / "numbered.csv").X.shape == (60, 3)
 
 
+def test_what_numpy_savetxt_writes_by_default(tmp_path):
+    np.savetxt(tmp_path / "bare.txt", TABLE[FEATURES], header="a b c")
+    dataset = read_dataset(tmp_path / "bare.txt")
+    np.testing.assert_array_equal(dataset.X, TABLE[FEATURES].to_numpy(np.float32))
+    assert dataset.features == ["a", "b", "c"]
+
+
+def test_quoted_text_may_span_lines(tmp_path):
+    table = TABLE.assign(note="First line\n\nthen 2, with commas; and more")
+    assert list(read_dataset(saved(tmp_path, table.to_csv(index=False))).table["note"]) == list(table["note"])
+
+
 def test_numbers_that_might_be_names_are_asked_about(tmp_path):
     spectra = pd.DataFrame(np.random.default_rng(0).random((20, 8)), columns=400.5 + np.arange(8))
     file = saved(tmp_path, spectra.to_csv(index=False))
@@ -148,6 +160,10 @@ def test_a_comma_that_could_be_either_mark_is_not_guessed(tmp_path):
         (CLEAN.encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("a,b,c\n" + "1.5,2,x\n" * 3000 + "1,2,3,4\n", "has 3 columns, but this row has 4: '1,2,3,4'"),
+        (
+            "a,b,note\n" + "1.5,2,x\n" * 50 + '2.5,3,"odd\n' + "3.5,4,y\n" * 9,
+            "the quote before 'odd' is not closed",
+        ),
         (CLEAN[:-14], "but this row has"),
         (LINES[0] + ",mm,µM,g,,\n" + "".join(LINES[1:]), "second header row"),
         (CLEAN.replace("s7,", "s7,<"), "row 8 of the column 'length' holds '<"),

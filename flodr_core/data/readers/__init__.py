@@ -60,7 +60,7 @@ def reading(path: Path) -> Iterator[str]:
         raise
     except Exception as error:  # each library has errors of its own for a damaged file
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
-        raise InputError(f"Cannot read {path} as a {kind} file: {cause}") from error
+        raise InputError(f"Cannot read {path} as {kind}: {cause}") from error
 
 
 def read_source(data: Any, choices: Choices) -> Source:

@@ -32,6 +32,8 @@ def to_numpy(data: Any, what: str) -> Any:
         if data.format in ("csr", "csc"):
             data.check_format()  # scipy trusts the indices from here on
         return sparse.csr_array(data)
+    if np.ma.is_masked(data):
+        return data.astype(np.float64).filled(np.nan)
     try:
         return np.asarray(data)
     except ValueError:
@@ -89,6 +91,9 @@ def as_frame(columns: Mapping[str, Any], what: str) -> pd.DataFrame:
     arrays = {
         name: column.array if isinstance(column, pd.Series) else column for name, column in columns.items()
     }
+    for name, column in arrays.items():
+        if not hasattr(column, "__len__") or getattr(column, "ndim", 1) != 1:
+            raise InputError(f"{what} must have one value a row in {name!r}.")
     if len({len(column) for column in arrays.values()}) > 1:
         lengths = [f"{name} has {len(column):,}" for name, column in arrays.items()]
         raise InputError(f"{what} has columns of different lengths: {listed(lengths)}.")

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import itertools
+import re
 from pathlib import Path
 from typing import TypeAlias
 
@@ -33,12 +34,13 @@ def read(path: Path, choices: Choices) -> Table:
     try:
         with (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig") as stream:
             head = list(itertools.islice(stream, HEAD_LINES))
-        separator = _separator(head)
+        separator = _separator(head, spaces=".txt" in path.suffixes and choices.beside_rows is None)
         names, skipped, notes = _header(path, head, separator, choices)
         limits.check_size(str(path), (0, len(names)))
         cells = _cells(path, zipped, separator, len(names), skipped)
     except UnicodeDecodeError:
         raise _not_utf8(path) from None
+    _refuse_open_quotes(path, cells, separator)
     cells = _without_blank_rows(cells, choices.beside_rows)
     if not len(cells[0]):
         raise InputError(f"{path} has column names and no rows.")
@@ -59,18 +61,20 @@ def _not_utf8(path: Path) -> InputError:
     return InputError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".')
 
 
-def _separator(head: list[str]) -> str:
+def _separator(head: list[str], spaces: bool) -> str:
+    """With `spaces`, also the default of numpy.savetxt and R's write.table."""
     lines = [line.replace("\0", "") for line in head if line.strip()]
     sample = lines[: max(4, SAMPLE_CHARACTERS // max(map(len, lines), default=1))]
     dialect = clevercsv.Sniffer().sniff("".join(sample), delimiters=[",", ";", "\t"])
-    return (dialect and dialect.delimiter) or ","
+    return (dialect and dialect.delimiter) or (" " if spaces else ",")
 
 
 def _header(
     path: Path, head: list[str], separator: str, choices: Choices
 ) -> tuple[list[str], int, list[str]]:
     """The column names, the number of lines above the data, and notes on how they were told."""
-    reader = csv.reader(head, delimiter=separator)
+    # numpy.savetxt writes its header as a comment.
+    reader = csv.reader((line.removeprefix("# ") for line in head), delimiter=separator)
     rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
     rows = [(row, line) for row, line in rows if any(row)]
     if not rows:
@@ -150,6 +154,22 @@ def _cells(path: Path, zipped: bool, separator: str, width: int, skipped: int) -
     empty, nothing = pa.scalar(""), pa.scalar(None, pa.string())
     trimmed = (pc.utf8_trim_whitespace(column) for column in table.columns)
     return [pc.if_else(pc.equal(column, empty), nothing, column) for column in trimmed]
+
+
+def _refuse_open_quotes(path: Path, cells: list[Cells], separator: str) -> None:
+    """A quote that is never closed makes one cell of the rows that follow it."""
+
+    def is_row(line: str) -> bool:
+        parts = line.split(separator)
+        return len(parts) == len(cells) > 1 and any(re.fullmatch(r"-?\d[\d.,]*", part) for part in parts)
+
+    for column in cells:
+        for text in column.filter(pc.match_substring(column, "\n")).to_pylist():
+            first, *rest = text.splitlines()
+            if any(map(is_row, rest)):
+                raise InputError(
+                    f'{path}: the quote before {first[:40]!r} is not closed. Remove it, or add its ".'
+                )
 
 
 def _without_blank_rows(cells: list[Cells], expected: int | None) -> list[Cells]:
