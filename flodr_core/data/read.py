@@ -48,6 +48,8 @@ def read_dataset(
     The options are those of `flodr fit`; each that names a file there takes an object here as well.
     `labels=None` takes the first few columns that can serve. `decimal` is "." or ",".
     """
+    if decimal not in (None, ".", ","):
+        raise InputError(f'The decimal mark is "." or ",", not {decimal!r}.')
     reserved = [*_names(labels), *_names(group), *(predictions or ())]
     key = layout if isinstance(layout, str) and not _is_file_name(layout) else None
     choices = Choices(_names(features), _names(exclude), reserved, use_rep, key, header, decimal)
@@ -94,14 +96,10 @@ def joined(table: pd.DataFrame, metadata: Any, choices: Choices) -> pd.DataFrame
         second = pd.DataFrame({"label": second})
     lined_up = aligned(second, table, what)
     both = pd.concat([table, lined_up], axis=1)
-    by_position = lined_up.shape == second.shape
-    if not columns.has_names(table.index):
-        both = (
-            both.set_axis(second.index)
-            if by_position and columns.has_names(second.index)
-            else with_row_names(both)
-        )
-    return columns.storable(both)
+    by_position = lined_up.shape == second.shape  # matching by a column of names would have removed it
+    if by_position and columns.has_names(second.index) and not columns.has_names(table.index):
+        both.index = second.index
+    return columns.storable(with_row_names(both))
 
 
 def annotate(

@@ -147,6 +147,7 @@ def test_thousands_marks_need_the_decimal_mark_named(separator, written, decimal
 def test_a_comma_that_could_be_either_mark_is_not_guessed(tmp_path):
     file = saved(tmp_path, "a\tb\n" + "".join(f"{row},250\t{row * 7}\n" for row in range(1, 61)), "table.tsv")
     assert "decimal mark is unclear" in refusal(file)
+    assert "not 'comma'" in refusal(file, decimal="comma")
     assert read_dataset(file, decimal=".").X[0, 0] == 1250
     assert read_dataset(file, decimal=",").X[0, 0] == 1.25
 
