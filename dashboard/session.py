@@ -8,6 +8,8 @@ from weakref import WeakValueDictionary
 
 import panel as pn
 from bokeh.document import Document
+from bokeh.io.doc import patch_curdoc
+from bokeh.model import Model
 from bokeh.models import CustomJS
 from panel.io.state import set_curdoc
 
@@ -43,7 +45,7 @@ def start_session(room: Room, has_chooser: bool, document: Document) -> None:
     document.template = shipped_text("server_app.html")  # type: ignore[assignment]
     document.config.update(reconnect_session=False, notify_connection_status=False)
     document.js_on_event("connection_lost", CustomJS(code="dispatchEvent(new Event('flodr-disconnected'))"))
-    with set_curdoc(document):
+    with patch_curdoc(document), set_curdoc(document):  # Bokeh and Panel each have a current document
         try:
             state = State(room.project)
             tab = Tab(state, room, request.visitor, linkable=True, has_chooser=has_chooser)
@@ -57,6 +59,7 @@ def start_session(room: Room, has_chooser: bool, document: Document) -> None:
         except Exception as error:
             page = pn.pane.Str(f"This project could not be opened. {explain(error)}", margin=40)
         page.server_doc(document, title=f"{room.project.name} · FloDR", location=False)
+    document.on_session_destroyed(partial(_release, page, document.roots[0]))
 
 
 def report_to_tab(error: BaseException) -> None:
@@ -64,6 +67,12 @@ def report_to_tab(error: BaseException) -> None:
     message = explain(error)
     if tab := _tabs.get(id(pn.state.curdoc)):
         tab.later(partial(tab.state.notify, message))
+
+
+def _release(page: pn.viewable.Viewable, root: Model, _: Any) -> None:
+    """Panel's own clean-up stops at a JSComponent, whose list of children Bokeh has emptied by then."""
+    for part in page.select():
+        part._cleanup(root)
 
 
 def _page(tab: Tab, **layout: Any) -> Page:

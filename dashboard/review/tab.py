@@ -60,8 +60,6 @@ class Tab(ReviewComponent):
         self._moving = self._behind = False
         self._presented: dict[str, Any] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        if self._document:
-            self._document.on_session_destroyed(lambda _: room.leave(self))
         room.show(room.read_changes())
         self._read_room()
         state.param.watch(self._moved, list(State.VIEW))
@@ -184,5 +182,5 @@ class Tab(ReviewComponent):
 
     def _cleanup(self, root: Model | None = None) -> None:
         super()._cleanup(root)
-        if not self._models:  # a notebook's cell was cleared
+        if not self._models:  # the tab has closed, or the notebook's cell was cleared
             self.room.leave(self)

@@ -85,12 +85,11 @@ def test_notes_following_and_a_shared_link(team, shelf, open_tab, browser):
     ada.page.mouse.move(0, 0)
     drawn = [tab.pixels(-3.1, -0.4, -2.2, 0.4) for tab in (ada, bo)]
     assert np.abs(drawn[0] - drawn[1]).mean() < drawn[0].std() / 20
-    decoded = [tab.page.get_by_role("tabpanel").screenshot() for tab in (ada, bo)]
-    assert decoded[0] == decoded[1]
+    sent, received = (tab.page.get_by_role("region", name="Decoded", exact=True) for tab in (ada, bo))
+    assert received.inner_html() == sent.inner_html()
     press(bo.page, "Draw again")
     expect(bo.page).not_to_have_url(link)
-    bo.page.mouse.move(0, 0)
-    assert bo.page.get_by_role("tabpanel").screenshot() != decoded[0]
+    assert received.inner_html() != sent.inner_html()
 
 
 def test_editing_at_once_loses_nothing_and_a_deletion_is_undone(team, open_tab):
