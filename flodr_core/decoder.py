@@ -88,5 +88,5 @@ class Decoder:
         """The k distinct rows nearest to a training row in the input, nearest first, without its copies."""
         fit = self._fit
         x = fit.tensor(fit.scaling.table(fit.X, np.array([row])))
-        found = nearest(x, fit.table, min(k + 1, len(fit.table)), fit.jaccard)[1][0].cpu().numpy()
+        found = nearest(x, fit.table, min(k + 1, len(fit.table)), fit.jaccard)[0].cpu().numpy()
         return fit.copies.first[found[found != fit.copies.of_row[row]][:k]]

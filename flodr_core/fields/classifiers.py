@@ -12,8 +12,9 @@ from flodr_core.progress import Progress, chunks, silent
 HIDDEN = 64
 MAX_INPUTS = 128
 MAX_CHECKS = 80
-RATE = 6e-3
-DECAY = 0.1
+RATE = 0.012
+DECAY_EPOCHS = 4
+"""Weight decay forgets in this many passes over the rows, so it weakens as the rows grow."""
 
 
 def view_features(X: Tensor, Y: np.ndarray, seed: int) -> dict[str, Tensor]:
@@ -26,7 +27,7 @@ def view_features(X: Tensor, Y: np.ndarray, seed: int) -> dict[str, Tensor]:
     if X.shape[1] > MAX_INPUTS:
         X = X.clamp_(-6, 6) @ principal_axes(X, MAX_INPUTS)[0].float()
     index = MapIndex(Y, X.device)
-    mean, size = torch.empty_like(X), torch.empty_like(X[:, :1])
+    mean = torch.empty_like(X)
     for rows in index.batches(index.Y, 64 + X.shape[1]):
         distances, near = index.query(index.Y[rows], min(25, len(Y) - 1), rows)
         mean[rows] = weighted_rows(X, near[:, :-1], kernel(distances, 24))
@@ -36,7 +37,7 @@ def view_features(X: Tensor, Y: np.ndarray, seed: int) -> dict[str, Tensor]:
     mean /= (mean[:, 0].std() * mean.std(0)).sqrt().clamp_min(1e-12)
     position = torch.from_numpy((Y - np.median(Y, axis=0)) / (index.extent / 4 + 1e-30)).to(X).clamp(-4, 4)
     waves = position @ (1.5 * torch.randn(Y.shape[1], 6, generator=torch.Generator().manual_seed(seed))).to(X)
-    shown = [torch.ones_like(size), position, waves.sin(), waves.cos(), mean.asinh()]
+    shown = [torch.ones_like(X[:, :1]), position, waves.sin(), waves.cos(), mean.asinh()]
     features = torch.cat([*shown, own], 1)
     return {"map": features[:, : -own.shape[1]], "input": features}
 
@@ -48,6 +49,14 @@ def _squashed(values: Tensor) -> Tensor:
     return values.div_(values.std(0).clamp_min(1e-12))
 
 
+def _fade_weak_directions(weights: Tensor) -> None:
+    """A label depends on few directions of a wide input. Shrinking the others keeps noise from being learned."""
+    if weights.shape[2]:
+        squares, axes = torch.linalg.eigh(weights.double() @ weights.double().mT)
+        fade = (squares / squares[:, -1:]).clamp_min(0) ** 0.3
+        weights.copy_(((axes * fade[:, None]) @ axes.mT).float() @ weights)
+
+
 class Networks:
     """Every replica starts alike, sees the same batches and stops by the same rule.
 
@@ -55,8 +64,11 @@ class Networks:
     stalls, which shuffled ones soon do; the rest of the training then costs next to nothing.
     """
 
-    def __init__(self, features: Tensor, prior: Prior, labels: Tensor, n_classes: int, seed: int) -> None:
+    def __init__(
+        self, features: Tensor, n_shown: int, prior: Prior, labels: Tensor, n_classes: int, seed: int
+    ) -> None:
         self._features, self._prior, self._labels = features, prior, labels
+        self._n_shown = n_shown
         self._generator = torch.Generator().manual_seed(seed)
         width = features.shape[1]
         start = [
@@ -70,8 +82,12 @@ class Networks:
 
     def _predict(self, weights: list[Tensor], rows: Tensor, replicas: Tensor) -> Tensor:
         first, second, bias, last = weights
-        hidden = torch.nn.functional.silu(first.flatten(0, 1) @ take_rows(self._features, rows).T)
-        hidden = torch.nn.functional.silu(torch.baddbmm(bias, second, hidden.view(len(first), HIDDEN, -1)))
+        hidden = first.flatten(0, 1) @ take_rows(self._features, rows).T
+        plain, gate = hidden.view(len(first), 2, HIDDEN // 2, -1).unbind(1)
+        hidden = torch.cat(
+            [torch.nn.functional.silu(plain), plain * gate / 2], 1
+        )  # products learn interactions
+        hidden = torch.nn.functional.silu(torch.baddbmm(bias, second, hidden))
         trust, correction = (last @ hidden).split([1, last.shape[1] - 1], 1)
         return torch.addcmul(
             correction, self._prior.log_probabilities(rows, replicas), 1 + trust
@@ -97,6 +113,7 @@ class Networks:
     def fit(self, training: Tensor, validation: Tensor, progress: Progress = silent) -> "Networks":
         batch = int(np.clip(len(training) // 16, 32, 256))
         interval = int(np.clip(len(training) // (2 * batch), 10, 40))
+        decay = min(0.02, batch / (DECAY_EPOCHS * len(training)))
         active = torch.arange(len(self._best[0]), device=training.device)
         weights, averaged = ([w.clone() for w in self._best] for _ in range(2))
         velocity, power = ([torch.zeros_like(w) for w in weights] for _ in range(2))
@@ -112,9 +129,8 @@ class Networks:
                 for w, g, v, p, a in zip(weights, gradients, velocity, power, averaged, strict=True):  # AdamW
                     v.lerp_(g, 0.1)
                     p.mul_(0.99).addcmul_(g, g, value=0.01)
-                    a.lerp_(
-                        w.mul_(1 - RATE * DECAY).addcdiv_(v, p.sqrt().add_(1e-8), value=rate), 4 / (step + 12)
-                    )
+                    a.lerp_(w.mul_(1 - decay).addcdiv_(v, p.sqrt().add_(1e-8), value=rate), 4 / (step + 12))
+            _fade_weak_directions(weights[0][..., self._n_shown :])
             score = self._in_chunks(averaged, validation, active).mean(1)
             better = score > best_score[active]
             best_check[active[score > best_score[active] + 1e-3]] = check

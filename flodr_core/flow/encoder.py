@@ -5,12 +5,10 @@ import torch
 from torch import Tensor
 
 from flodr_core.flow.neighbourhood import MapIndex
-from flodr_core.layout.attraction import affinities
 from flodr_core.layout.neighbours import nearest
 from flodr_core.progress import Progress, chunks, silent
 
 NEIGHBOURS = 20
-PERPLEXITY = 10.0
 
 
 def place(
@@ -18,14 +16,15 @@ def place(
 ) -> np.ndarray:
     """Maximise sum_j p_j / (1 + |y - y_j|² / reach_j²) over y, by `steps` ascents from each neighbour.
 
+    The weight p_j falls with the neighbour's rank in the input.
     A plain average of the neighbours' positions would land in the void between two islands.
     """
     k = min(NEIGHBOURS, len(X))
     positions = torch.from_numpy(index.Y).to(X.device)
+    p = 1 / torch.arange(2, k + 2, device=X.device)
     placed = np.empty((len(queries), positions.shape[1]))
     for part in chunks(len(queries), 4 * k * k, progress):
-        squares, rows = nearest(queries[part], X, k, jaccard)
-        p = affinities(squares, min(PERPLEXITY, k / 2)).double()[:, None]
+        rows = nearest(queries[part], X, k, jaccard)
         targets, sharpness = positions[rows], index.reach[rows][:, None] ** -2
         Y = targets
         for _ in range(steps):

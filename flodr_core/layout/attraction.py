@@ -1,64 +1,71 @@
 """Attraction along the edges of the neighbour graph."""
 
-import math
 import warnings
+from itertools import pairwise
 
 import numpy as np
 import scipy.sparse
 import torch
 from torch import Tensor
 
-from flodr_core.layout.repulsion import similarity
 from flodr_core.progress import chunks
 
+NEAR = 15
+_BANDS = (*range(NEAR + 1), 18, 23, 29, 36, 44, 53, 63, 74, 86, 98)
+"""One edge stands for each band of neighbour ranks, so 25 edges do the work of a hundred."""
+_FAR_SHARE_WHEN_SHARP = 0.15
+_LEAST_PULL = 0.25
 
-def affinities(squares: Tensor, perplexity: float) -> Tensor:
-    """Gaussian weights over each row's neighbours, as wide as gives this perplexity. Rows sum to one."""
-    weights = torch.empty_like(squares)
-    for part in chunks(len(squares), 8 * squares.shape[1]):
-        excess = squares[part] - squares[part, :1]
-        excess /= excess.mean(1, keepdim=True).clamp_min(1e-30)
-        log_precision = torch.zeros_like(excess[:, :1])
-        for step in range(10):
-            log_p = (excess * -log_precision.exp()).log_softmax(1).clamp_min_(-60)
-            entropy = -(log_p.exp() * log_p).sum(1, keepdim=True)
-            log_precision += (entropy - math.log(perplexity)).sign() * 4 / 2**step
-        weights[part] = log_p.exp()
-    return weights
+
+def bands(n_rows: int) -> list[range]:
+    return [range(a, b) for a, b in pairwise(_BANDS) if b <= max(4, n_rows // 3)]
 
 
 class Attraction:
-    """The force sum_j p_ij q_ij (y_j - y_i) on positions of shape (dimensions, n).
+    """The force sum_j p_ij q_ij (y_j - y_i) on positions of shape (dimensions, n), with q = 1 / (1 + d²).
 
-    With q held fixed the force is a sparse product, and its energy bounds the true one from above. So
-    `refresh`, which costs several products, is needed only every few steps.
+    p falls with a neighbour's rank. It has a broad form, which arranges neighbourhoods of a hundred
+    rows, and a sharp one for the nearest few. With q held fixed the force is a sparse product whose
+    energy bounds the true one from above, so `refresh` is needed only every few steps.
     """
 
-    def __init__(self, neighbours: Tensor, weights: Tensor) -> None:
-        n, k = neighbours.shape
-        parts = (
-            weights.flatten().cpu().numpy() / 2,
-            neighbours.flatten().cpu().numpy(),
-            np.arange(n + 1) * k,
+    def __init__(self, neighbours: Tensor) -> None:
+        (n, k), targets = neighbours.shape, neighbours.cpu().numpy()
+        broad = np.array([sum((rank + 2) ** -0.85 for rank in band) for band in bands(n)], np.float32)
+        sharp = broad * (_FAR_SHARE_WHEN_SHARP / max(broad[NEAR:].sum(), 1e-9))
+        near = (np.arange(min(k, NEAR)) + 2) ** -0.3
+        sharp[:NEAR] = near * (1 - _FAR_SHARE_WHEN_SHARP) / near.sum()
+        # A hub is everybody's neighbour, and would drag unrelated rows together.
+        popularity = np.bincount(targets.ravel(), np.tile(broad / broad.sum(), n), n)
+        shyness = ((popularity + 0.5) ** -0.35).astype(np.float32)[targets]
+        weights = np.empty((n, k), np.complex64)  # both forms in one matrix, so that they share their edges
+        weights.real, weights.imag = (
+            shyness * form / (2 * shyness @ form)[:, None] for form in (broad, sharp)
         )
-        directed = scipy.sparse.csr_array(parts, shape=(n, n))
+        starts = np.arange(0, n * k + 1, k, dtype=np.int32)
+        directed = scipy.sparse.csr_array((weights.ravel(), targets.flatten(), starts), shape=(n, n))
         directed.sort_indices()
         graph = directed + directed.T
-        self._starts, self._columns, self._rows = (
-            torch.from_numpy(index.astype(np.int32)).to(weights.device)
-            for index in (graph.indptr, graph.indices, np.repeat(np.arange(n), np.diff(graph.indptr)))
+        rows = np.repeat(np.arange(n, dtype=np.int32), np.diff(graph.indptr))
+        parts = (graph.indptr, graph.indices, rows, graph.data.real, graph.data.imag)
+        self._starts, self._columns, self._rows, self._broad, self._sharp = (
+            torch.from_numpy(np.ascontiguousarray(part)).to(neighbours.device) for part in parts
         )
-        self._p = torch.from_numpy(graph.data).to(weights.device)
-        self._pq = torch.empty_like(self._p)
+        self._pq = torch.empty_like(self._broad)
 
-    def refresh(self, Y: Tensor) -> None:
-        for part in chunks(len(self._p), 4):
+    def refresh(self, Y: Tensor, horizon: float, sharp: bool) -> None:
+        """Edges longer than `horizon` pull less: a torn neighbour should not hold a row between two places."""
+        p = self._sharp if sharp else self._broad
+        for part in chunks(len(p), 8):
             rows, columns = self._rows[part], self._columns[part]
-            squares = Y.new_zeros(len(rows))
+            squares = Y.new_ones(len(rows))
             for axis in Y:
                 offset = axis.index_select(0, columns).sub_(axis.index_select(0, rows))
                 squares.addcmul_(offset, offset)
-            torch.mul(self._p[part], similarity(squares), out=self._pq[part])
+            pq = torch.div(p[part], squares, out=self._pq[part])
+            pq.mul_(_LEAST_PULL).addcdiv_(
+                pq, squares.add_(horizon**2), value=(1 / _LEAST_PULL - 1) * horizon**2
+            )
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
             shape = (Y.shape[1], Y.shape[1])

@@ -8,7 +8,6 @@ from torch import Tensor
 
 EXACT_ROWS = 700
 """Up to here all pairs cost less than the mesh."""
-CELL = 0.5
 _MAX_SIDE = {1: 65_536, 2: 1024, 3: 64}
 
 
@@ -22,7 +21,8 @@ class Repulsion:
     Positions are spread on a mesh and convolved with the kernel by FFT.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, cell: float) -> None:
+        self._cell = cell
         self._mesh: tuple[float, tuple[int, ...]] | None = None
 
     def __call__(self, Y: Tensor) -> Tensor:
@@ -67,8 +67,8 @@ class Repulsion:
 
     def _fit_mesh(self, extents: list[float], device: torch.device) -> tuple[float, tuple[int, ...]]:
         # Sizes move in steps, so that the kernels are seldom rebuilt.
-        cell = CELL / 64
-        while max(extents) / cell > (48 if cell < CELL * 0.99 else _MAX_SIDE[len(extents)]) - 2:
+        cell = self._cell / 64
+        while max(extents) / cell > (48 if cell < self._cell * 0.99 else _MAX_SIDE[len(extents)]) - 2:
             cell *= 2**0.25
         shape = tuple(8 * next_fast_len(int(extent / cell + 2) // 8 + 1, real=True) for extent in extents)
         if self._mesh != (cell, shape):
