@@ -8,7 +8,7 @@ import holoviews as hv
 import numpy as np
 import panel as pn
 from bokeh.events import Tap
-from bokeh.models import HoverTool, LinearAxis
+from bokeh.models import FixedTicker, HoverTool, LinearAxis
 
 from dashboard import theme
 from dashboard.state import State
@@ -42,7 +42,7 @@ class Chart(pn.viewable.Viewer):
         self._state, self._name, self._on_click = state, name, on_click
         self._pipe = hv.streams.Pipe()
         self._built_for: Any = None
-        self._pane = pn.pane.HoloViews(
+        self.layout = pn.pane.HoloViews(
             backend="bokeh",
             linked_axes=False,
             align="center",
@@ -51,9 +51,9 @@ class Chart(pn.viewable.Viewer):
         )
 
     def __panel__(self) -> pn.pane.HoloViews:
-        return self._pane
+        return self.layout
 
-    def show(
+    def plot(
         self,
         element: hv.Element | hv.Overlay,
         height: int,
@@ -89,7 +89,7 @@ class Chart(pn.viewable.Viewer):
             self._pipe.send(element)
         else:
             self._built_for, self._pipe = (self._state.dark, shape), hv.streams.Pipe(data=element)
-            self._pane.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
+            self.layout.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
 
     def _dress(self, figure: Any, has_notes: bool) -> None:
         colour = theme.tokens(self._state.dark)
@@ -104,8 +104,8 @@ class Chart(pn.viewable.Viewer):
         for axis in figure.axis:
             axis.update(axis_line_color=colour["line"], major_tick_line_color=colour["line"], **text | AXIS)
         if has_notes:
-            notes = LinearAxis(ticker=[], axis_line_color=None, major_tick_line_color=None, **text | AXIS)
-            notes.major_label_text_color = colour["text"]
+            notes = LinearAxis(axis_line_color=None, major_tick_line_color=None)
+            notes.update(ticker=FixedTicker(), **text | AXIS | {"major_label_text_color": colour["text"]})
             figure.add_layout(notes, "right")
         if on_click := self._on_click:
             figure.on_event(Tap, lambda event: on_click(event.x, event.y))
@@ -138,7 +138,7 @@ class Bars(Chart):
         super().__init__(state, name, clicked if on_click else None)
         self._count = 0
 
-    def show_bars(
+    def plot_bars(
         self,
         names: Sequence[str],
         values: np.ndarray,
@@ -164,8 +164,8 @@ class Bars(Chart):
             "name": [*names] * 3,
             "details": [*details] * 3,
         }
-        limits = {"xlim": (low, high), "ylim": (-0.5, n - 0.5), "invert_yaxis": True}
-        self.show(boxes(columns), BAR_PITCH * n + 8, notes=notes, yticks=ticks(names), xaxis=None, **limits)
+        limits: dict[str, Any] = {"xlim": (low, high), "ylim": (-0.5, n - 0.5), "invert_yaxis": True}
+        self.plot(boxes(columns), BAR_PITCH * n + 8, notes=notes, yticks=ticks(names), xaxis=None, **limits)
 
 
 def boxes(columns: dict[str, Any], **options: Any) -> hv.Rectangles:

@@ -35,28 +35,29 @@ class ClassLosses(JudgedSection):
     def compute(self) -> Ranked:
         judged = self.judgement()
         found = judged.mistakes
-        order = np.argsort(found.improvement_share, kind="stable")
-        order = order[found.support[order] > 0]
+        order = found.ranking
         focus = next((code for code in order if judged.classes[code] == self._focus), order[0])
         wrong = np.flatnonzero((found.codes == focus) & (found.predicted != focus))
         return Ranked(judged, order, int(focus), self.tiles(judged, found.worst_rows(EXAMPLES, wrong)))
 
     def draw(self, result: Ranked) -> None:
         self._shown, order, found = result, result.order, result.judged.mistakes
-        self._summary.show(
+        self._summary.write(
             "class_summary",
             found=found,
             held_out=self.choice.classifier != "yours",
+            grouped=self.project.groups is not None,
             focus=result.focus,
             name=result.judged.classes[result.focus],
             tiles=result.tiles,
         )
         colour = theme.tokens(self.state.dark)
         loss, prior, gain = found.class_loss[order], found.prior_loss[order], found.improvement[order]
-        self._bars.show_bars(
+        worst = found.worst_class
+        self._bars.plot_bars(
             [result.judged.classes[code] for code in order],
             loss,
-            [colour["fail" if code == found.worst_class else "accent"] for code in order],
+            [colour["fail" if code == worst else "accent"] for code in order],
             ["–" if np.isnan(share) else f"{share:.0%}" for share in found.improvement_share[order]],
             [
                 f"{counted(rows)}: loss {number(a)}, prior {number(b)}, improvement {number(c)} nats"

@@ -50,15 +50,16 @@ class Confusions(JudgedSection):
             true, predicted = largest[0][:2]
         else:
             return Confused(judged, classes, shares, None, [], [])
-        mistaken = self.tiles(judged, found.worst_rows(EXAMPLES, found.rows_of(true, predicted)))
+        mistaken = found.worst_rows(EXAMPLES, found.rows_of(true, predicted))
         examples = interleave(*(found.examples(code, EXAMPLES) for code in (true, predicted)))
-        return Confused(judged, classes, shares, (true, predicted), mistaken, self.tiles(judged, examples))
+        tiles, split = self.tiles(judged, np.r_[mistaken, examples]), len(mistaken)
+        return Confused(judged, classes, shares, (true, predicted), tiles[:split], tiles[split:])
 
     def draw(self, result: Confused) -> None:
         self._shown, judged = result, result.judged
-        self._switches.show("hinton_switches", on=self._on, few=NAMED_CLASSES, total=len(judged.classes))
+        self._switches.write("hinton_switches", on=self._on, few=NAMED_CLASSES, total=len(judged.classes))
         self._draw_diagram(result)
-        self._details.show(
+        self._details.write(
             "confusions",
             found=judged.mistakes,
             names=judged.classes,
@@ -77,7 +78,7 @@ class Confusions(JudgedSection):
         counts = result.judged.mistakes.confusion[true, predicted]
         chosen = [pair == result.pair for pair in zip(true, predicted, strict=True)]
         # Each square lies on its whole cell, which the pointer can find and which outlines the chosen one.
-        half = np.r_[np.full(len(x), 0.5), 0.47 * np.sqrt(shares / shares.max(initial=1e-12))]
+        half = np.r_[np.full(len(x), 0.49), 0.45 * np.sqrt(shares / shares.max(initial=1e-12))]
         across, down = np.tile(x, 2), np.tile(y, 2)
         columns = {
             **{"x0": across - half, "y0": down - half, "x1": across + half, "y1": down + half},
@@ -103,7 +104,7 @@ class Confusions(JudgedSection):
         )
         named = ticks(list(names), 14)
         longest = max(len(name) for _, name in named)
-        self._diagram.show(
+        self._diagram.plot(
             layers,
             side,
             shape=tuple(names),
@@ -114,7 +115,7 @@ class Confusions(JudgedSection):
             ylim=(-0.5, n - 0.5),
             xlabel="taken for",
             ylabel="true class",
-            xrotation=90,
+            xrotation=90 if n * longest > 36 else 0,
             max_width=side,
             invert_yaxis=True,
             active_tools=zoom,

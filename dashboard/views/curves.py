@@ -1,5 +1,6 @@
 """Spaghetti: the curves that positions decode to, under the inspected row's real values."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -48,7 +49,7 @@ class Curves(Section):
         around = self.project.model.map_neighbours(
             position[None], min(NEIGHBOURHOOD, len(decoder.placed) // 10 + 1)
         )[0]
-        rows = decoder.placed[:FAR_CURVES], around[:: -(-len(around) // NEAR_CURVES)], [row]
+        rows = decoder.placed[:FAR_CURVES], around[:: math.ceil(len(around) / NEAR_CURVES)], [row]
         model = partial(decoder.decode, outputs=outputs, without=row)
         far, near, own = (spaghetti(model, self.project.embedding[some]) for some in rows)
         return Strands(
@@ -75,18 +76,16 @@ class Curves(Section):
         )
         values = np.vstack([result.far, result.near, result.own, result.observed])
         margin = 0.04 * np.ptp(values) or 1
-        self._chart.show(
+        self._chart.plot(
             layers,
             380,
-            xticks=ticks(result.names, 14)[
-                :: -(-n // NAMED_FEATURES) if self.project.named_features or n <= NAMED_FEATURES else n // 6
-            ],
+            xticks=ticks(result.names, 14)[:: math.ceil(n / NAMED_FEATURES)],
             xrotation=90,
             xlim=(-0.5, n - 0.5),
             ylim=(values.min() - margin, values.max() + margin),
             ylabel="standard deviations from the mean" if decoder.standardized else "",
         )
-        self._caption.show(
+        self._caption.write(
             "curves",
             name=self.project.row_names[result.row],
             shown=n,

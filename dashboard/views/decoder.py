@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from dashboard.state import State
 from dashboard.views.comparison import all_rows, pixel_shape
@@ -91,7 +91,7 @@ class Decoder:
 
     def observed(self, row: int, outputs: np.ndarray) -> np.ndarray:
         values = (self.project.shown_matrix if self.project.decodes_to_shown else self.project.X)[[row]]
-        values = values.toarray() if sparse.issparse(values) else values
+        values = values if isinstance(values, np.ndarray) else values.toarray()
         origin, unit = self.scale
         return ((values[0] - origin) / unit)[outputs]
 

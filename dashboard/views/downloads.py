@@ -23,7 +23,7 @@ class Download(pn.viewable.Viewer):
     ) -> None:
         super().__init__()
         self._format, self._make = format, make
-        self.button = pn.widgets.FileDownload(
+        self.layout = pn.widgets.FileDownload(
             label=label,
             filename=f"{state.project.name}-{stem}.{format}",
             callback=self._content,
@@ -32,7 +32,7 @@ class Download(pn.viewable.Viewer):
         )
 
     def __panel__(self) -> pn.widgets.FileDownload:
-        return self.button
+        return self.layout
 
     async def _content(self) -> io.BytesIO:
         content = io.BytesIO()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dashboard import theme
 from dashboard.columns import ATYPICALITY, MISSING, Column, field_titles, number
@@ -51,7 +52,9 @@ class Explanation(Section):
         selected_rows(self.state)
         both = Comparison.of(self.state)
         label = self.state.column(self._label.value) if self._label.value else None
-        counts = label and make_up(label.values, len(label.categories or ()), both.rows, both.against)
+        counts = (
+            make_up(label.values, len(label.categories or ()), both.rows, both.against) if label else None
+        )
         columns = [self.state.column(key) for key in field_titles(self.project)]
         fields = [self._field(column, both) for column in columns if column.readable or self._show_anyway]
         withheld = [column.title for column in columns if not column.readable]
@@ -60,16 +63,17 @@ class Explanation(Section):
 
     def draw(self, result: Explained) -> None:
         other = result.comparison.other
-        self._label.visible = self._make_up.visible = result.label is not None
+        self._label.visible = self._make_up.layout.visible = result.label is not None
+        self._key.visible = result.label is not None
         if result.label and result.counts:
-            self._key.show("make_up", other=other)
+            self._key.write("make_up", other=other)
             self._draw_make_up(result.label, *result.counts, other)
-        self._features_title.show("differences", other=other, possible=result.differences is not None)
-        self._features.visible = self._download.visible = result.differences is not None
+        self._features_title.write("differences", other=other, possible=result.differences is not None)
+        self._features.layout.visible = self._download.layout.visible = result.differences is not None
         if result.differences:
             self._draw_differences(result.differences, other)
-        self._fields_title.show("fields", other=other, withheld=result.withheld, anyway=self._show_anyway)
-        self._fields.visible = bool(result.fields)
+        self._fields_title.write("fields", other=other, withheld=result.withheld, anyway=self._show_anyway)
+        self._fields.layout.visible = bool(result.fields)
         if result.fields:
             self._draw_fields(result.fields)
 
@@ -108,7 +112,7 @@ class Explanation(Section):
         shares, other_shares = np.array(mine) / inside.sum(), np.array(theirs) / max(outside.sum(), 1)
         notes = [f"{percent(a)} vs {percent(b)}" for a, b in zip(shares, other_shares, strict=True)]
         details = [f"{counted(a)} selected, {b:,} in the {other}" for a, b in zip(mine, theirs, strict=True)]
-        self._make_up.show_bars(titles, shares, colours, notes, details, other_shares)
+        self._make_up.plot_bars(titles, shares, colours, notes, details, other_shares)
 
     def _draw_differences(self, found: Differences, other: str) -> None:
         def describe(j: int) -> str:
@@ -116,7 +120,7 @@ class Explanation(Section):
             shares = found.nonzero_share[j], found.other_nonzero_share[j]
             return means + (f"; non-zero in {' vs '.join(map(percent, shares))}" if min(shares) < 0.9 else "")
 
-        self._features.show(found.effect, describe)
+        self._features.plot(found.effect, describe)
 
     def _draw_fields(self, fields: list[tuple[str, Distributions, str]]) -> None:
         titles, found, summaries = zip(*fields, strict=True)
@@ -137,8 +141,8 @@ class Explanation(Section):
                 " vs ".join(map(percent, shares[f, ::-1, p])) for f, p in zip(field, place, strict=True)
             ],
         }
-        limits = {"xlim": (0, 1), "ylim": (-0.5, len(fields) - 0.5), "invert_yaxis": True}
-        self._fields.show(
+        limits: dict[str, Any] = {"xlim": (0, 1), "ylim": (-0.5, len(fields) - 0.5), "invert_yaxis": True}
+        self._fields.plot(
             boxes(columns),
             FIELD_HEIGHT * len(fields),
             notes=summaries,
@@ -147,7 +151,7 @@ class Explanation(Section):
             **limits,
         )
 
-    def _ranked_features(self) -> Any:
+    def _ranked_features(self) -> pd.DataFrame:
         return Comparison.of(self.state).ranked_features()
 
     def _offer_labels(self, *_: Any) -> None:

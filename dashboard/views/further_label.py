@@ -34,7 +34,7 @@ class FurtherLabel(pn.viewable.Viewer):
             for job in self._watched:
                 if job.label == label:
                     job.cancel()
-        elif self._label.value is not None:
+        elif self._label.value:
             job = contrast_jobs.start(self._state.project, self._label.value, self._state.announce_label)
             self._watched = [job]
         self._update()
@@ -52,7 +52,9 @@ class FurtherLabel(pn.viewable.Viewer):
         ]
         self._label.offer({name: name for name in names})
         self._label.visible = bool(names)
-        self._status.show("contrast_jobs", jobs=self._watched, can_add=bool(names), writable=project.writable)
+        self._status.write(
+            "contrast_jobs", jobs=self._watched, can_add=bool(names), writable=project.writable
+        )
         if running and not self._timer:
             self._timer = pn.state.add_periodic_callback(self._update, POLL_MS)
         elif self._timer and not running:

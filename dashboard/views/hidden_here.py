@@ -45,7 +45,7 @@ class HiddenHere(Section):
 
     def compute(self) -> Uncovered:
         rows, project = selected_rows(self.state), self.project
-        if self._label.value is None:
+        if not self._label.value:
             raise InputError(
                 f"This needs a column with 2 to {MAX_CLASSES} classes, and the project has none."
             )
@@ -84,17 +84,17 @@ class HiddenHere(Section):
         )
         (x0, y0), (x1, y1) = np.quantile(found.scores, [0.002, 0.998], axis=0) + np.array([[-0.3], [0.3]])
         second = "direction 2" if found.n_directions == 2 else "largest other variation"
-        self._scatter.show(points, 250, xlabel="direction 1", ylabel=second, xlim=(x0, x1), ylim=(y0, y1))
-        self._verdict.show("hidden_verdict", found=found)
+        self._scatter.plot(points, 250, xlabel="direction 1", ylabel=second, xlim=(x0, x1), ylim=(y0, y1))
+        self._verdict.write("hidden_verdict", found=found)
         entries = [(names[code], cycle[code % len(cycle)]) for code in found.classes]
-        self._legend.show(
+        self._legend.write(
             "hidden_legend", found=found, entries=entries, has_groups=self.project.groups is not None
         )
         for i, (title, features) in enumerate(self._carriers):
             title.visible = features.layout.visible = found.found and i < found.n_directions
             if title.visible:
-                title.show("carriers", direction=i + 1)
-                features.show(result.correlations[:, i], lambda j: "correlation with the direction")
+                title.write("carriers", direction=i + 1)
+                features.plot(result.correlations[:, i], lambda j: "correlation with the direction")
 
     def _titles(self) -> dict[str, str]:
         return {f"meta:{label}": label for label in self.state.labels} | label_titles(self.state, MAX_CLASSES)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import holoviews as hv
 import numpy as np
@@ -69,16 +70,16 @@ class LossLandscape(Section):
             * styled(hv.Points(found.valleys), size=15, color=colour["canvas"], line_color=colour["text"])
             * styled(numbers, text_color=colour["text"], text_font_size=FONT_SIZE)
         )
-        limits = {
+        limits: dict[str, Any] = {
             "xlim": (found.x[0] - step, found.x[-1] + step),
             "ylim": (found.y[0] - step, found.y[-1] + step),
         }
-        self._chart.show(layers, 350, xaxis=None, yaxis=None, equal=True, **limits)
+        self._chart.plot(layers, 350, xaxis=None, yaxis=None, equal=True, **limits)
         span = np.array([np.ptp(found.x), np.ptp(found.y)])
         at_home = (np.abs(found.valleys - result.position) <= 0.1 * span).all(axis=1)
         lowest = found.valley_losses[0]
         nearly_best = lowest + RIVAL * (np.nanmedian(np.r_[found.loss.flat, lowest]) - lowest)
-        self._caption.show(
+        self._caption.write(
             "landscape",
             name=self.project.row_names[result.row],
             own_loss=result.own_loss,

@@ -51,7 +51,7 @@ class MistakesPanel(pn.viewable.Viewer):
             self._choice.param.update(label=self._label.value, classifier=self._classifier.value)
         elif self.active and not len(self._nothing):
             explanation = Text()
-            explanation.show("no_classifier")
+            explanation.write("no_classifier")
             self._nothing.extend([explanation, FurtherLabel(self.state)])
         self.sections.active = bool(found)
         if self.active:

@@ -30,10 +30,10 @@ class RankedFeatures(pn.viewable.Viewer):
     def __panel__(self) -> pn.Row:
         return self.layout
 
-    def show(self, scores: np.ndarray, describe: Callable[[int], str]) -> None:
+    def plot(self, scores: np.ndarray, describe: Callable[[int], str]) -> None:
         self._listed = listed = np.argsort(-np.abs(scores), kind="stable")[: self._count]
         ramp = theme.ramp(theme.DIVERGING, 33, self._state.dark)
-        self._bars.show_bars(
+        self._bars.plot_bars(
             [self._state.project.shown_features[j] for j in listed],
             scores[listed],
             [ramp[-5] if score > 0 else ramp[4] for score in scores[listed]],
@@ -46,7 +46,7 @@ class RankedFeatures(pn.viewable.Viewer):
             size = round(PICTURE_SIZE * min(1, height / width))
             reach = float(np.abs(image).max()) or 1.0
             pixels = styled(hv.Image(image, bounds=(0, -height, width, 0)), cmap=ramp, clim=(-reach, reach))
-            self._picture.show(
+            self._picture.plot(
                 pixels,
                 size,
                 xaxis=None,

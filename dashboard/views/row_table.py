@@ -7,7 +7,7 @@ import numpy as np
 from dashboard.columns import ATYPICALITY, Column, field_titles
 from dashboard.state import State
 from dashboard.views.comparison import selected_rows
-from dashboard.views.pictures import row_pictures
+from dashboard.views.pictures import row_pictures, smiles_column
 from dashboard.views.section import Section
 from dashboard.views.widgets import Text
 
@@ -34,11 +34,13 @@ class RowTable(Section):
         last = (len(order) - 1) // PAGE_SIZE
         page = min(self._page, last)
         rows = order[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]
+        images, molecules = self.project.image_shape, smiles_column(self.project)
         return {
             "columns": list(columns.values()),
             "rows": rows.tolist(),
             "names": list(self.project.row_names[rows]),
-            "pictures": row_pictures(self.project, rows) if self.project.image_shape else None,
+            "pictures": row_pictures(self.project, rows) if images or molecules else None,
+            "molecules": molecules and not images,
             "inspected": state.row,
             "sort": self._sort if self._sort in columns else "",
             "descending": self._descending,
@@ -49,7 +51,7 @@ class RowTable(Section):
         }
 
     def draw(self, result: dict[str, Any]) -> None:
-        self._table.show("row_table", **result)
+        self._table.write("row_table", **result)
 
     def _order(self, rows: np.ndarray, column: Column | None, descending: bool) -> np.ndarray:
         """Missing values come last both ways."""

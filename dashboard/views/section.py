@@ -33,7 +33,7 @@ class Section(pn.viewable.Viewer):
         self.controls = pn.Column(**WIDE)
         self.body = pn.Column(visible=False, stylesheets=[STALE], **WIDE)
         self._arrival, self._message = Arrival(), Text()
-        self._message.show("waiting")
+        self._message.write("waiting")
         self._stale, self._busy = True, False
         state.param.watch(self.refresh, [*self.follows, "dark"])
         self.param.watch(self._wake, "active")
@@ -76,7 +76,7 @@ class Section(pn.viewable.Viewer):
         with pn.io.hold(freeze=True):
             if not failed:
                 self.draw(outcome)
-            self._message.show("message", text=text if failed else "")
+            self._message.write("message", text=text if failed else "")
             self.body.param.update(visible=not failed, css_classes=[])
         if failed and not isinstance(outcome, InputError):
             raise outcome
@@ -102,7 +102,7 @@ class Sections(pn.viewable.Viewer):
 
     def _switch(self, *_: Any) -> None:
         chosen = self.chosen
-        self._buttons.show("segments", titles=self._factories, chosen=chosen)
+        self._buttons.write("segments", titles=self._factories, chosen=chosen)
         if chosen not in self._built:
             section = self._factories[chosen]()
             self._built[chosen] = section, section.__panel__()

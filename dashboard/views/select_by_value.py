@@ -49,11 +49,11 @@ class SelectByValue(pn.viewable.Viewer):
         column, count, problem = self._chosen(), 0, ""
         numbers = as_numbers(column)
         try:
-            count = np.count_nonzero(self._matching(numbers))
+            count = int(self._matching(numbers).sum())
         except InputError as error:
             problem = str(error)
         finite = None if numbers is None else numbers[np.isfinite(numbers)]
-        self._form.show(
+        self._form.write(
             "by_value",
             key=self._column.value,
             is_range=finite is not None,
@@ -86,8 +86,10 @@ class SelectByValue(pn.viewable.Viewer):
 
 def as_numbers(column: Column | None) -> np.ndarray | None:
     """A column's numbers, also where its few values are kept as classes; None if it is text."""
-    if column is None or column.categories is None:
-        return column and column.values
+    if column is None:
+        return None
+    if column.categories is None:
+        return column.values
     if not column.categories or np.isnan(pd.to_numeric(column.categories[0], errors="coerce")):
         return None
     numbers = pd.to_numeric(pd.Series(column.categories), errors="coerce")

@@ -47,7 +47,7 @@ class SelectionPanel(pn.viewable.Viewer):
         if not self.active:
             return
         self._views.visible = len(state.selection) > 0
-        self._summary.show(
+        self._summary.write(
             "selection_summary",
             comparison=Comparison.of(state),
             second=len(state.second_selection),

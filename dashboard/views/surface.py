@@ -31,7 +31,7 @@ class DataSpace(Section):
         (row, position), decoder = inspected_row(self.state), decoder_of(self.project)
         if len(decoder.names) < 3:
             raise InputError("This view needs three features.")
-        outputs = np.array([int(axis.value) for axis in self._axes] or decoder.spanning)
+        outputs = np.array([int(axis.value) for axis in self._axes] if self._axes else decoder.spanning)
         model, bounds = partial(decoder.decode, outputs=outputs, without=row), decoder.bounds(row)
         if self.state.viewport:
             bounds = np.reshape(self.state.viewport, (2, 2)).T.clip(bounds[:, :1], bounds[:, 1:])
@@ -76,7 +76,7 @@ class DataSpace(Section):
             ],
             "theme": theme.tokens(self.state.dark),
         }
-        self._caption.show(
+        self._caption.write(
             "surface",
             name=self.project.row_names[row],
             distance=found.distance,

@@ -27,17 +27,17 @@ class Text(Html):
 
     _stylesheets: ClassVar[list[str]] = [PAGE_CSS, STYLE]
 
-    def __init__(self, on_action: Callable[[str, Any], None] | None = None) -> None:
+    def __init__(self, on_action: Callable[[str, Any], Any] | None = None) -> None:
         super().__init__(on_action=on_action)
 
-    def show(self, macro: str, /, **values: Any) -> None:
+    def write(self, macro: str, /, **values: Any) -> None:
         self.html = str(getattr(_macros(), macro)(**values))
 
 
 class Menu(Picker):
     """A choice among keys, shown under their titles."""
 
-    value = param.String(None)
+    value = param.String("", doc="Empty if there is nothing to choose")
 
     _stylesheets: ClassVar[list[str]] = [*Picker._stylesheets, STYLE]
 
@@ -52,7 +52,9 @@ class Menu(Picker):
     def offer(self, titles: Mapping[str, str], preferred: str | None = None) -> None:
         """Change the entries, keeping the choice if it is still among them."""
         self._titles = titles
-        self.value = next((key for key in (self.value, preferred) if key in titles), next(iter(titles), None))
+        self.value = next(
+            (key for key in (self.value, preferred or "") if key in titles), next(iter(titles), "")
+        )
         self.refresh()
 
     def entries(self) -> Iterable[tuple[str, str]]:

@@ -20,9 +20,9 @@ class WorstRows(JudgedSection):
         self._page = 0
         self._only_selected = False
         self._switch = Text(self.act)
-        self._switch.show("only_selected", on=False)
+        self._switch.write("only_selected", on=False)
         choice.param.watch(self._start_again, ["label", "classifier"])
-        state.param.watch(lambda *_: self._only_selected and self._start_again(), "selection")
+        state.param.watch(self._selection_changed, "selection")
         self._list = Text(self.act)
         self.controls.append(self._switch)
         self.body.append(self._list)
@@ -49,7 +49,7 @@ class WorstRows(JudgedSection):
         """The row, then its own class and the likeliest other, each with its probability and examples."""
         chances = judged.probabilities[row] / judged.probabilities[row].sum(dtype=np.float64)
         own = judged.mistakes.codes[row]
-        codes = own, np.where(np.arange(len(chances)) == own, -1, chances).argmax()
+        codes = int(own), int(np.where(np.arange(len(chances)) == own, -1, chances).argmax())
         first, second = (judged.mistakes.examples(code, EXAMPLES, without=row, seed=row) for code in codes)
         tile, *examples = self.tiles(judged, [row, *first, *second])  # together, so profiles share a scale
         shown = examples[: len(first)], examples[len(first) :]
@@ -58,7 +58,7 @@ class WorstRows(JudgedSection):
         ]
 
     def draw(self, result: dict[str, Any]) -> None:
-        self._list.show("worst_rows", **result)
+        self._list.write("worst_rows", **result)
 
     def act(self, action: str, value: str) -> None:
         if action == "page":
@@ -66,10 +66,14 @@ class WorstRows(JudgedSection):
             self.refresh()
         elif action == "only-selected":
             self._only_selected = not self._only_selected
-            self._switch.show("only_selected", on=self._only_selected)
+            self._switch.write("only_selected", on=self._only_selected)
             self._start_again()
         else:
             super().act(action, value)
+
+    def _selection_changed(self, *_: Any) -> None:
+        if self._only_selected:
+            self._start_again()
 
     def _start_again(self, *_: Any) -> None:
         self.act("page", "0")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
 from flodr_core.analysis.moments import CHUNK_VALUES
 from flodr_core.errors import InputError
@@ -35,14 +36,19 @@ class Mistakes:
         return float(np.nanmean(self.row_loss))
 
     @property
+    def prior_log_loss(self) -> float:
+        """`log_loss` of a classifier that always answers with the class frequencies."""
+        return float(entr(self.support / self.support.sum()).sum())
+
+    @property
     def accuracy(self) -> float:
         return float(np.trace(self.confusion) / self.confusion.sum())
 
     @property
     def prior_loss(self) -> np.ndarray:
         """`class_loss` of a classifier that always answers with the class frequencies."""
-        shares = np.stack([self.support, self.support.sum() - self.support]) / self.support.sum()
-        return -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0)
+        shares = self.support / self.support.sum()
+        return entr(shares) + entr(1 - shares)
 
     @property
     def improvement(self) -> np.ndarray:
@@ -55,10 +61,15 @@ class Mistakes:
         return np.divide(self.improvement, prior, out=np.full(len(prior), np.nan), where=prior > 0)
 
     @property
+    def ranking(self) -> np.ndarray:
+        """The classes that have rows, by `improvement_share`. Two always tie, so recall comes next."""
+        order = np.lexsort((self.confusion_shares().diagonal(), self.improvement_share.round(6)))
+        return order[self.support[order] > 0]
+
+    @property
     def worst_class(self) -> int | None:
         """The class that improves least as a share of its prior loss, so that rarity is no excuse."""
-        share = self.improvement_share
-        return None if np.isnan(share).all() else int(np.nanargmin(share))
+        return int(self.ranking[0]) if len(self.ranking) > 1 else None
 
     def confusion_shares(self, diagonal: bool = True) -> np.ndarray:
         """Each row of the matrix over its class's size. Removing the diagonal does not renormalise."""

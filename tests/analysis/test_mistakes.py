@@ -21,6 +21,8 @@ def test_figures_agree_with_scikit_learn(n, n_classes):
     found, classes, predicted = judge(codes, probabilities), range(n_classes), probabilities.argmax(1)
     assert not found.confusion[:, 1].any()
     assert found.log_loss == pytest.approx(log_loss(codes, probabilities))
+    priors = np.tile(np.bincount(codes) / n, (n, 1))
+    assert found.prior_log_loss == pytest.approx(log_loss(codes, priors))
     assert found.accuracy == pytest.approx((codes == predicted).mean())
     np.testing.assert_array_equal(found.confusion, confusion_matrix(codes, predicted, labels=classes))
     np.testing.assert_allclose(found.confusion_shares(), confusion_matrix(codes, predicted, normalize="true"))
@@ -55,6 +57,7 @@ def test_the_worst_class_improves_least_as_a_share_of_its_prior_loss():
     assert found.improvement.argmax() == 0 and found.improvement[:4].argmin() == 3
     assert found.worst_class == 2
     assert np.isnan(found.improvement_share[4]) and not found.confusion_shares()[4].any()
+    assert judge(np.array([0, 0, 1, 1]), np.array([[9, 1], [8, 2], [7, 3], [1, 9]])).worst_class == 1
     assert judge(np.zeros(3, int), np.ones((3, 1))).worst_class is None
 
 

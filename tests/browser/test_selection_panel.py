@@ -74,6 +74,14 @@ def test_rows_are_selected_by_text_and_by_range(tab, corners):
     expect(tab.page.get_by_text(f"{MARKUP}10 rows selected")).to_be_visible()
     assert tab.page.evaluate("window.hacked") is None
 
+    press(tab, "Clear")
+    tab.page.get_by_label("to", exact=True).fill("")
+    tab.page.get_by_label("From", exact=True).fill("0")
+    sees(tab, "6,000 rows match")
+    press(tab, "Select")
+    sees(tab, "No other rows are left")
+    expect(tab.page.get_by_text("Every feature (CSV)")).to_be_hidden()
+
 
 def test_what_is_hidden_comes_apart_only_where_it_is(tab, corners):
     tab.select_box(*NORTH_WEST)

@@ -22,7 +22,9 @@ def state(tmp_path_factory):
     return State(projects.corners(tmp_path_factory.getbasetemp()))
 
 
-@pytest.mark.parametrize("rows", [[0], UNPLACED, COPIES, range(N_ROWS)], ids=["one", "unplaced", "copies", "all"])
+@pytest.mark.parametrize(
+    "rows", [[0], UNPLACED, COPIES, range(N_ROWS)], ids=["one", "unplaced", "copies", "all"]
+)
 def test_every_view_draws_or_says_why_not(state, rows):
     state.select(np.array(rows))
     state.inspect_row(rows[0])
@@ -35,12 +37,16 @@ def test_every_view_draws_or_says_why_not(state, rows):
         except InputError as error:
             refused[type(view).__name__] = str(error)
     expected = set() if len(rows) == N_ROWS else {"HiddenHere"}
-    assert set(refused) == expected | ({"Curves", "LossLandscape", "DataSpace"} if rows is UNPLACED else set())
+    assert set(refused) == expected | (
+        {"Curves", "LossLandscape", "DataSpace"} if rows is UNPLACED else set()
+    )
 
 
 def test_only_the_view_on_screen_works(state, monkeypatch):
     computed = []
-    monkeypatch.setattr(Explanation, "draw", lambda self, result: computed.append(len(result.comparison.rows)))
+    monkeypatch.setattr(
+        Explanation, "draw", lambda self, result: computed.append(len(result.comparison.rows))
+    )
     panel = selection.SelectionPanel(state)
     state.select(np.arange(10))
     panel.active = False
@@ -57,7 +63,9 @@ def test_the_rest_is_what_the_filters_show(state):
     state.select(np.arange(1500))
     both = Comparison.of(state)
     assert both.n_other == 3000
-    np.testing.assert_allclose(both.differences().other_mean, state.project.X[1500:4500].mean(axis=0), atol=1e-4)
+    np.testing.assert_allclose(
+        both.differences().other_mean, state.project.X[1500:4500].mean(axis=0), atol=1e-4
+    )
 
 
 def test_any_column_with_classes_gives_a_make_up(state):

@@ -63,7 +63,9 @@ while not job.process:
 print(job.process.pid, flush=True)
 time.sleep(120)
 """
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as server:
         child = psutil.Process(int(server.stdout.readline()))
         until(lambda: child.num_threads() > 1)
         server.kill()
