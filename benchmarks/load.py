@@ -130,6 +130,10 @@ class Team:
         for action in ("zoom", "recolour", "click"):
             await self.do(client, action)
 
+    async def explain_half(self, client: Client) -> None:
+        (x0, y0), (x1, y1) = self.points.min(axis=0).tolist(), self.points.max(axis=0).tolist()
+        await client.explain([[x0, y0], [x1, y0], [x1, y1]])
+
     async def work(self, clients: list[Client], finished: Callable[[], bool]) -> dict[str, list[float]]:
         """Each client acts once a second. A wait counts from when it was due to, which hides no stall."""
         waits = defaultdict(list)
@@ -233,12 +237,14 @@ async def time_beside_a_report(team: Team, asker: Client, clients: list[Client])
 
 
 async def weigh_passing_tabs(team: Team, n_tabs: int) -> None:
-    """Ten at a time. The first fifth fills caches and the allocator's pools, so the slope leaves it out."""
+    """Ten at a time, three with charts. The first fifth fills caches, so the slope leaves it out."""
     closed, weights = [], []
     for done in range(10, n_tabs + 1, 10):
         clients = [await team.join(f"Visitor {done + number}") for number in range(10)]
-        for client in clients:
+        for number, client in enumerate(clients):
             await team.try_everything(client)
+            if number < 3:
+                await team.explain_half(client)
             await team.leave(client)
         await asyncio.sleep(1)
         closed.append(done)
@@ -280,6 +286,12 @@ async def play(project: Project, address: str, server: psutil.Process, args: arg
     if "report" in args.parts:
         await time_beside_a_report(team, host, clients)
     await time_following(team, host, clients)
+    await team.explain_half(host)
+    before = team.memory()
+    for client in clients:
+        await team.explain_half(client)
+    each += (team.memory() - before) / len(clients)
+    show("Memory per tab that has explained a large lasso", f"{each:.1f} MB", "10 MB", each <= 10)
     for client in clients:
         await team.leave(client)
     if "memory" in args.parts:

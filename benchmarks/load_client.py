@@ -63,6 +63,13 @@ class Client:
         self.act("MapView", "click", point)
         await decoded
 
+    async def explain(self, polygon: list[list[float]]) -> None:
+        """Lasso some rows, and open the Selection panel until it has drawn a chart."""
+        chart = self.expect('"Figure"')
+        self.act("MapView", "lasso", {"points": polygon, "mode": "replace"})
+        self.act("Page", "tab", "Selection")
+        await chart
+
     def act(self, component: str, action: str, value: Any = None) -> None:
         self.send(component, {"action": action, "value": value})
 
@@ -101,7 +108,10 @@ class Client:
                 self.errors.append(text[:300])
             self.notices += [(time.perf_counter(), notice) for notice in notices]
             if '"class_name"' in text:
-                self.components += _components(json.loads(str(parts[1])))
+                for component in _components(json.loads(str(parts[1]))):
+                    self.components.append(component)
+                    if component["attributes"]["class_name"] == "Arrival":  # it reports that it was built
+                        self.send("Arrival", {})
             for pattern, answer in self._expected:
                 if not answer.done() and pattern.search(text):
                     answer.set_result(text)
