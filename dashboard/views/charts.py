@@ -1,6 +1,7 @@
 """HoloViews charts in the page's colours, updated in place."""
 
 import re
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,7 +21,13 @@ BAR_PITCH = 22
 EQUAL_WIDTH = 350  # fits the side panel at its narrowest
 PLAIN = {
     **{"responsive": True, "toolbar": None, "active_tools": [], "show_legend": False, "show_frame": False},
-    **{"xlabel": "", "ylabel": "", "title": "", "border": 2},
+    **{
+        "xlabel": "",
+        "ylabel": "",
+        "title": "",
+        "border": 2,
+        "fontsize": {"ticks": FONT_SIZE, "labels": FONT_SIZE},
+    },
 }
 AXIS = {
     **{"minor_tick_line_color": None, "major_tick_in": 0, "major_tick_out": 3},
@@ -75,23 +82,27 @@ class Chart(pn.viewable.Viewer):
             options |= {"responsive": False, "width": width}
             shape = shape, width
 
-        def finish(plot: Any, element: Any) -> None:
-            if plot.state.name != self._name:
-                self._dress(plot.state, bool(notes))
-                if adjust:
-                    adjust(plot.state)
-            if notes:
-                plot.state.right[0].update(major_label_overrides=dict(enumerate(notes)))
-                plot.state.right[0].ticker.ticks = list(range(len(notes)))
-
-        element = element.opts(backend="bokeh", **PLAIN | options, height=height, hooks=[finish])
+        self._height, self._notes, self._adjust = height, notes, adjust
+        # HoloViews keeps an element's options in a global for as long as the element lives. A strong
+        # reference from there back to this chart would keep the whole tab for ever.
+        chart = weakref.proxy(self)
+        hooks = [lambda plot, element: chart._finish(plot.state)]
+        element = element.opts(backend="bokeh", **PLAIN | options, height=height, hooks=hooks)
         if (self._state.dark, shape) == self._built_for:
             self._pipe.send(element)
         else:
             self._built_for, self._pipe = (self._state.dark, shape), hv.streams.Pipe(data=element)
             self.layout.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
 
-    def _dress(self, figure: Any, has_notes: bool) -> None:
+    def _finish(self, figure: Any) -> None:
+        if figure.name != self._name:
+            self._dress(figure)
+        figure.height = self._height
+        if self._notes:
+            figure.right[0].major_label_overrides = dict(enumerate(self._notes))
+            figure.right[0].ticker.ticks = list(range(len(self._notes)))
+
+    def _dress(self, figure: Any) -> None:
         colour = theme.tokens(self._state.dark)
         # These charts are small, and WebGL takes longer to start than they take to draw.
         figure.update(name=self._name, output_backend="canvas", frame_align=False)
@@ -103,10 +114,12 @@ class Chart(pn.viewable.Viewer):
         text = {f"{part}_label_{key}": value for part in ("major", "axis") for key, value in font.items()}
         for axis in figure.axis:
             axis.update(axis_line_color=colour["line"], major_tick_line_color=colour["line"], **text | AXIS)
-        if has_notes:
+        if self._notes:
             notes = LinearAxis(axis_line_color=None, major_tick_line_color=None)
             notes.update(ticker=FixedTicker(), **text | AXIS | {"major_label_text_color": colour["text"]})
             figure.add_layout(notes, "right")
+        if self._adjust:
+            self._adjust(figure)
         if on_click := self._on_click:
             figure.on_event(Tap, lambda event: on_click(event.x, event.y))
 

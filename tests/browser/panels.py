@@ -13,6 +13,7 @@ _READ = """view => ({
     [...data_source.columns()].map(key => [key, Array.from(data_source.get(key))]))),
   ...Object.fromEntries([["names", view.model.left[0]], ["notes", view.model.right[0]]].map(([key, axis]) =>
     [key, [...(axis?.major_label_overrides ?? [])].sort((a, b) => a[0] - b[0]).map(([, text]) => text)])),
+  height: view.el.clientHeight,
   width: view.frame.x_range.end - view.frame.x_range.start,
 })"""
 

@@ -62,7 +62,7 @@ def test_a_square_among_121_classes_selects_its_rows(tab, project):
     diagram.point_at(taken, true)
     for _ in range(5):
         tab.page.mouse.wheel(0, -200)
-    Chart(tab, "hinton", lambda chart: chart.width < 24).click(taken, true)
+    Chart(tab, "hinton", lambda chart: chart.width < 17).click(taken, true)
     sees(tab, f"{SPECIES[WORST]} taken for {SPECIES[TAKEN_FOR]}")
     assert Chart(tab, "hinton").width < 24  # a click keeps the zoom
 

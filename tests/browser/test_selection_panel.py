@@ -32,7 +32,8 @@ def test_a_selection_is_explained_against_the_rest_and_against_a_second_one(tab,
     assert fields.names[0] == "Spread" and float(mine) > 1.3 * float(theirs)
     assert "coin" not in " ".join(fields.names)
     press(tab, "Show anyway")
-    Chart(tab, "fields", lambda chart: "Hidden contrast\ncoin\n(did not pass)" in chart.names)
+    shown = Chart(tab, "fields", lambda chart: chart.height > fields.height)
+    assert "Hidden contrast\ncoin\n(did not pass)" in shown.names
 
     press(tab, "Compare with…")
     tab.select_box(*SOUTH_EAST)

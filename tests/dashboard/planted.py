@@ -8,7 +8,7 @@ import pandas as pd
 
 from tests.dashboard.projects import MARKUP
 
-SPECIES = [f"species {i:03}" for i in range(120)] + [f"{MARKUP} $$x^2$$"]
+SPECIES = [f"species {i:03}" for i in range(120)] + [f"species 060 {MARKUP} $$x^2$$"]
 PER_CLASS = 20
 WORST, TAKEN_FOR, WRONG = 40, 120, 15  # this many rows of one class are taken for another
 NEVER_PREDICTED = 7

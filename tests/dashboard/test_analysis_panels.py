@@ -1,5 +1,8 @@
 """What the panels compute on awkward input. tests/browser checks what they show."""
 
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,6 +59,16 @@ def test_only_the_view_on_screen_works(state, monkeypatch):
     panel.sections.chosen = "Rows"
     state.select(np.arange(40))
     assert computed == [10, 30]
+
+
+def test_a_closed_tab_is_freed(state):
+    closed = State(state.project)
+    closed.select(np.arange(100))
+    view = Explanation(closed)
+    view.draw(view.compute())
+    view, closed = None, weakref.ref(closed)
+    gc.collect()
+    assert closed() is None
 
 
 def test_the_rest_is_what_the_filters_show(state):
