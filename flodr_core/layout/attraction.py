@@ -13,7 +13,7 @@ from flodr_core.progress import chunks
 NEAR = 15
 _BANDS = (*range(NEAR + 1), 18, 23, 29, 36, 44, 53, 63, 74, 86, 98)
 """One edge stands for each band of neighbour ranks, so 25 edges do the work of a hundred."""
-_FAR_SHARE_WHEN_SHARP = 0.15
+_FAR_SHARE_WHEN_SHARP = 0.2
 _LEAST_PULL = 0.25
 
 

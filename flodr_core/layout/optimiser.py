@@ -11,14 +11,14 @@ from flodr_core.layout.repulsion import Repulsion
 from flodr_core.linalg import principal_axes, spaced, take_rows
 from flodr_core.progress import Progress, silent, stage
 
-STEPS = 500
-_SHARP_SHARE = 0.07
+STEPS = 640
+_SHARP_SHARE = 0.065
 _REFRESH = 6
 
 # Each schedule is (share of the broad phase that is done, value).
 _EXAGGERATION = ((0, 0.3, 1), (1.2, 0.7, 1.05))
-_ORDINAL = ((0, 0.2, 0.5), (4.0, 4.0, 2.25))
-_SHAKE = ((0, 0.85), (1.2, 0.0))
+_ORDINAL = ((0, 0.2, 0.5), (4.0, 4.0, 1.9))
+_SHAKE = ((0, 0.85), (0.8, 0.0))
 
 
 def lay_out(
@@ -40,6 +40,7 @@ def lay_out(
     Y = _start(X, dims, generator)[:, order].contiguous()
     repulsion, velocity, ordering = Repulsion(cell=1.0), torch.zeros_like(Y), torch.zeros_like(Y)
 
+    size = min(1.0, len(X) / 70_000)  # a small map is shaken less and drawn tighter, or it would dissolve
     broad = steps - int(steps * _SHARP_SHARE)
     for step in range(broad):
         progress(0.2 + 0.8 * step / steps)
@@ -48,7 +49,8 @@ def lay_out(
             exaggeration, weight, shake = (
                 float(np.interp(done, *s)) for s in (_EXAGGERATION, _ORDINAL, _SHAKE)
             )
-            Y += shake * torch.randn(Y.shape, generator=generator).to(Y.device)
+            exaggeration /= size**0.075
+            Y += shake * size**0.5 * torch.randn(Y.shape, generator=generator).to(Y.device)
             attraction.refresh(Y, horizon=6.5 if done > 0.4 else 1e4, sharp=False)
             ordering.lerp_(ordinal(Y) * (w * weight), 0.5 if done < 0.8 else 0.2)
             stiffness = exaggeration * attraction.stiffness + 0.02
@@ -59,10 +61,10 @@ def lay_out(
     for step in range(broad, steps):
         progress(0.2 + 0.8 * step / steps)
         if (step - broad) % 2 == 0:
-            attraction.refresh(Y, horizon=3.5, sharp=True)
+            attraction.refresh(Y, horizon=5.0, sharp=True)
         force = repulsion(Y).add_(attraction(Y)).add_(ordering)
         Y += velocity.mul_(0.8).addcdiv_(force, attraction.stiffness + 0.1)
-    Y = ordinal.bend(Y, min(w / 8, 0.5))
+    Y = ordinal.bend(Y, min(w / 6, 0.5))
     return (Y - Y.mean(1, keepdim=True)).T[place].contiguous()
 
 
