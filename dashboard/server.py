@@ -10,14 +10,14 @@ import signal
 import socket
 import ssl
 import sys
-import tempfile
 import threading
 import webbrowser
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
@@ -66,40 +66,37 @@ def serve(
             "Warning: without --ssl-certfile, token and data cross the network unencrypted.", file=sys.stderr
         )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-
     sys.setswitchinterval(0.0005)  # after each read or write, the loop waits this long for a busy thread
-
-    async def run(private_folder: Path) -> None:
-        stop = asyncio.Event()
-        loop = asyncio.get_running_loop()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the loop takes over
+    with ExitStack() as resources:
+        for bound in sockets:
+            resources.enter_context(bound)
         if open_browser:  # it starts while we do; the socket holds its request
-            _open_browser(entrance, private_folder)
+            _open_browser(entrance, Path(resources.enter_context(TemporaryDirectory(prefix="flodr-"))))
         gc.disable()  # imports make many objects and no garbage
         site = _site(projects, access, prefix)
         gc.freeze()  # Panel collects after each closed tab, and would otherwise walk every imported module
         gc.enable()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-        site.initialize(IOLoop.current())
-        site.start()
-        server = HTTPServer(site, ssl_options=tls, xheaders=True, max_body_size=64 << 10)
-        server.add_sockets(sockets)
-        # A service's output goes to a log, and whoever wrote the file knows the token.
-        print(f"FloDR Dashboard is at {home if token_file else entrance}", flush=True)
-        warming = asyncio.create_task(_warm_the_rest(site, projects))
-        await stop.wait()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # work in threads may finish, unless Ctrl-C comes again
-        warming.cancel()
-        server.stop()
-        site.stop()
+        # A service's output goes to a log, and whoever wrote the token's file knows the token.
+        asyncio.run(_run(site, sockets, tls, home if token_file else entrance))
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the loop takes over
-    try:
-        with tempfile.TemporaryDirectory(prefix="flodr-") as folder:
-            asyncio.run(run(Path(folder)))
-    finally:
-        for bound in sockets:
-            bound.close()
+
+async def _run(site: "Site", sockets: list[socket.socket], tls: ssl.SSLContext | None, address: str) -> None:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    site.initialize(IOLoop.current())
+    site.start()
+    server = HTTPServer(site, ssl_options=tls, xheaders=True, max_body_size=64 << 10)
+    server.add_sockets(sockets)
+    print(f"FloDR Dashboard is at {address}", flush=True)
+    warming = asyncio.create_task(_warm_the_rest(site))
+    await stop.wait()
+    for number in (signal.SIGINT, signal.SIGTERM):  # work in threads may finish, unless told a second time
+        signal.signal(number, signal.SIG_DFL)
+    warming.cancel()
+    server.stop()
+    site.stop()
 
 
 def _site(projects: Sequence["Project"], access: "TokenAccess | OAuthAccess", prefix: str) -> "Site":
@@ -124,7 +121,7 @@ def _site(projects: Sequence["Project"], access: "TokenAccess | OAuthAccess", pr
     return Site(applications, by_slug, access, prefix)
 
 
-async def _warm_the_rest(site: "Site", projects: Sequence["Project"]) -> None:
+async def _warm_the_rest(site: "Site") -> None:
     """Load the decoders and charts, but not while the first visitor waits for the first map."""
     with suppress(TimeoutError):
         await asyncio.wait_for(site.visited.wait(), 5)
@@ -138,7 +135,7 @@ async def _warm_the_rest(site: "Site", projects: Sequence["Project"]) -> None:
 
         warm(project)
 
-    for step, project in product([decode, chart], projects):
+    for step, project in product([decode, chart], site.projects.values()):
         with suppress(Exception):  # whoever needs it meets the same failure, and is told in their tab
             await asyncio.to_thread(step, project)
     gc.collect()
