@@ -89,6 +89,7 @@ class FloDR(Diagnostics, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         if self.density:
             with self._progress("Flow") as bar:
                 fit.parameters = fit_flow(fit.table, fit.index, bar).parameters
+        self.n_iter_ = steps if layout is None else 0
         return self._hold(fit)
 
     def _hold(self, fit: Fitted) -> Self:
@@ -102,31 +103,31 @@ class FloDR(Diagnostics, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def transform(self, X: Any) -> np.ndarray:
         """Positions in one pass. A training row gets its own position, in any order."""
-        return self._place(self._rows(X), steps=1)
+        return self._place(self._rows(X), optimise=False)
 
     def transform_opt(self, X: Any) -> np.ndarray:
         """Positions optimised to lie near as many of each row's input neighbours as possible."""
-        return self._place(self._rows(X), steps=20)
+        return self._place(self._rows(X), optimise=True)
 
     def _rows(self, X: Any) -> np.ndarray:
         _ = self._fit  # an unfitted model must say so before the input is judged
         return checks.features(self, X)
 
-    def _place(self, X: np.ndarray, steps: int) -> np.ndarray:
+    def _place(self, X: np.ndarray, optimise: bool) -> np.ndarray:
         fit = self._fit
         known = fit.copies.look_up(fit.X, X)
         Y, new = np.array(fit.embedding[fit.copies.first[known]]), np.flatnonzero(known < 0)
         if len(new):
             with self._progress("Placing") as bar:
                 Y[new] = place(
-                    fit.tensor(fit.scaling.table(X, new)), fit.table, fit.index, fit.jaccard, steps, bar
+                    fit.tensor(fit.scaling.table(X, new)), fit.table, fit.index, fit.jaccard, optimise, bar
                 )
         return Y
 
     def transform_latent(self, X: Any) -> np.ndarray:
         """The position, followed by a residual as wide as the input, in float64. Nothing is lost."""
         fit, X = self._fit, self._rows(X)
-        Y = self._place(X, steps=1).astype(np.float64)
+        Y = self._place(X, optimise=False).astype(np.float64)
         Z = np.hstack([Y, X - fit.scaling.centre])  # a constant column keeps its offset from that constant
         columns = Y.shape[1] + np.flatnonzero(fit.scaling.varies)
         with self._progress("Encoding") as bar:

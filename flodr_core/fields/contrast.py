@@ -17,7 +17,8 @@ from flodr_core.progress import Progress, chunks, silent, stage
 FIELD_NEIGHBOURS = 10
 MIN_ROWS = 48
 MIN_GROUPS = 6
-FOLDS = 8
+FOLDS, FOLDS_OF_GROUPS = 8, 3
+"""One fold decides when training stops. A few groups would be a poor judge, so they get a larger share."""
 NULL_ROWS = 16_000
 """Shuffled replicas are scored on at most this many rows of a part, and the real labels beside them."""
 
@@ -62,7 +63,7 @@ def hidden_contrast(
 
     def train(rows: np.ndarray, labels: Tensor, progress: Progress) -> dict[str, Networks]:
         fold = np.full(len(Y), -1)
-        fold[rows] = split(units[rows], FOLDS, rng)
+        fold[rows] = split(units[rows], FOLDS if groups is None else FOLDS_OF_GROUPS, rng)
         prior = Prior(Y, cells, fold, labels, len(classes))
         training, validation = on_device(rows[fold[rows] > 0]), on_device(rows[fold[rows] == 0][:3000])
         return {

@@ -19,7 +19,7 @@ from flodr_core.flow.radius import Base, Radius
 from flodr_core.linalg import take_rows, weighted_rows
 from flodr_core.progress import Progress, chunks, silent
 
-KERNELS = (6, 12, 24, 64)
+KERNELS = (10, 18, 32, 64)
 """Neighbourhood sizes. The local mean and the local level are learned mixtures of them."""
 
 

@@ -9,28 +9,37 @@ from flodr_core.layout.neighbours import nearest
 from flodr_core.progress import Progress, chunks, silent
 
 NEIGHBOURS = 20
+_SEARCH_RADII = (0.6, 0.3, 0.15)
+"""In units of the distance to the 15th map neighbour."""
 
 
 def place(
-    queries: Tensor, X: Tensor, index: MapIndex, jaccard: bool, steps: int, progress: Progress = silent
+    queries: Tensor, X: Tensor, index: MapIndex, jaccard: bool, optimise: bool, progress: Progress = silent
 ) -> np.ndarray:
-    """Maximise sum_j p_j / (1 + |y - y_j|² / reach_j²) over y, by `steps` ascents from each neighbour.
-
-    The weight p_j falls with the neighbour's rank in the input.
-    A plain average of the neighbours' positions would land in the void between two islands.
-    """
+    """Put each row where most of its input neighbours are. Their plain average could lie between two islands."""
     k = min(NEIGHBOURS, len(X))
     positions = torch.from_numpy(index.Y).to(X.device)
-    p = 1 / torch.arange(2, k + 2, device=X.device)
+    p = 1 / torch.arange(4, k + 4, device=X.device)
     placed = np.empty((len(queries), positions.shape[1]))
-    for part in chunks(len(queries), 4 * k * k, progress):
+    for part in chunks(len(queries), 8 * k * k, progress):
         rows = nearest(queries[part], X, k, jaccard)
-        targets, sharpness = positions[rows], index.reach[rows][:, None] ** -2
-        Y = targets
-        for _ in range(steps):
-            closeness = 1 / (1 + (Y[:, :, None] - targets[:, None]).square().sum(3) * sharpness)
-            pull = p * closeness.square() * sharpness
-            Y = pull @ targets / pull.sum(2, keepdim=True)
-        best = (p * closeness).sum(2).argmax(1)
-        placed[part] = Y[torch.arange(len(Y)), best].cpu().numpy()
+        targets, reach = positions[rows], index.reach[rows]
+        # One ascent of sum_j p_j / (1 + |y - y_j|² / reach_j²) from each neighbour's position.
+        closeness = 1 / (1 + ((targets[:, :, None] - targets[:, None]).square().sum(3)) / reach[:, None] ** 2)
+        pull = p * (closeness / reach[:, None]).square()
+        candidates = pull @ targets / pull.sum(2, keepdim=True)
+        best = (_kept(candidates, rows, p, index) if optimise else (p * closeness).sum(2)).argmax(1)
+        each = torch.arange(len(best), device=X.device)
+        Y = candidates[each, best]
+        for radius in _SEARCH_RADII if optimise else ():
+            moves = torch.cartesian_prod(*[Y.new_tensor([0, -1, 1])] * Y.shape[1]).view(-1, Y.shape[1])
+            candidates = Y[:, None] + radius * reach[each, best, None, None] * moves
+            Y = candidates[each, _kept(candidates, rows, p, index).argmax(1)]
+        placed[part] = Y.cpu().numpy()
     return placed
+
+
+def _kept(candidates: Tensor, rows: Tensor, p: Tensor, index: MapIndex) -> Tensor:
+    """For each candidate position, the weight of the input neighbours that would be its map neighbours."""
+    near = index.query(candidates.flatten(0, 1).cpu().numpy(), min(15, len(index) // 2))[1]
+    return ((near.view(*candidates.shape[:2], -1, 1) == rows[:, None, None]).any(2) * p).sum(2)
