@@ -19,7 +19,8 @@ STALE = ":host(.stale) { opacity: 0.4; transition: opacity 0.2s 0.4s }"
 class Section(pn.viewable.Viewer):
     """Computes off the event loop, draws on it, and drops a result that a later change has overtaken.
 
-    An InputError from `compute` is shown in place of `body`; `controls` stay.
+    An InputError from `compute` is shown in place of `body`; `controls` stay. `body` is in the page only
+    while it is shown, because Bokeh measures every plot, hidden or not, whenever anything changes size.
     """
 
     active = param.Boolean(False)
@@ -30,16 +31,19 @@ class Section(pn.viewable.Viewer):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.state, self.project = state, state.project
-        self.controls = pn.Column(**WIDE)
-        self.body = pn.Column(visible=False, stylesheets=[STALE], **WIDE)
+        self.controls: list[Any] = []
+        self.body = pn.Column(stylesheets=[STALE], **WIDE)
+        self.layout = pn.Column(**WIDE)
         self._arrival, self._message = Arrival(), Text()
         self._message.write("waiting")
         self._stale, self._busy = True, False
         state.param.watch(self.refresh, [*self.follows, "dark"])
-        self.param.watch(self._wake, "active")
+        self.param.watch(self.refresh, "active")
 
     def __panel__(self) -> pn.Column:
-        return pn.Column(self.controls, self._message, self.body, self._arrival, **WIDE)
+        if not self.layout.objects:
+            self._arrange(self._message)
+        return self.layout
 
     def compute(self) -> Any:
         raise NotImplementedError
@@ -49,12 +53,16 @@ class Section(pn.viewable.Viewer):
 
     def refresh(self, *_: Any) -> None:
         self._stale = True
-        self._wake()
-
-    def _wake(self, *_: Any) -> None:
-        if self.active and self._stale:
+        if self.active:
             self.body.css_classes = ["stale"]
             pn.state.execute(self._catch_up)
+        elif self.body in self.layout.objects:
+            self._message.write("waiting")
+            self._arrange(self._message)
+
+    def _arrange(self, content: Any) -> None:
+        if self.layout.objects[-1:] != [content]:
+            self.layout.objects = [self._arrival, *self.controls, content]
 
     async def _catch_up(self) -> None:
         if self._busy:
@@ -71,15 +79,21 @@ class Section(pn.viewable.Viewer):
         self._busy = False
 
     def _present(self, outcome: Any) -> None:
-        failed = isinstance(outcome, Exception)
-        text = str(outcome) if isinstance(outcome, InputError) else "This view could not be computed."
+        if not self.active:
+            return
         with pn.io.hold(freeze=True):
-            if not failed:
+            if isinstance(outcome, Exception):
+                expected = isinstance(outcome, InputError)
+                self._message.write(
+                    "message", text=outcome if expected else "This view could not be computed."
+                )
+                self._arrange(self._message)
+                if not expected:
+                    raise outcome
+            else:
                 self.draw(outcome)
-            self._message.write("message", text=text if failed else "")
-            self.body.param.update(visible=not failed, css_classes=[])
-        if failed and not isinstance(outcome, InputError):
-            raise outcome
+                self.body.css_classes = []
+                self._arrange(self.body)
 
 
 class Sections(pn.viewable.Viewer):
@@ -91,7 +105,7 @@ class Sections(pn.viewable.Viewer):
     def __init__(self, factories: Mapping[str, Callable[[], Section]], **params: Any) -> None:
         super().__init__(chosen=next(iter(factories)), **params)
         self._factories = factories
-        self._built: dict[str, tuple[Section, pn.Column]] = {}
+        self._built: dict[str, Section] = {}
         self._buttons = Text(lambda action, title: self.param.update(chosen=title))
         self._layout = pn.Column(self._buttons, **WIDE)
         self.param.watch(self._switch, ["active", "chosen"])
@@ -100,13 +114,13 @@ class Sections(pn.viewable.Viewer):
     def __panel__(self) -> pn.Column:
         return self._layout
 
+    @pn.io.hold()
     def _switch(self, *_: Any) -> None:
         chosen = self.chosen
         self._buttons.write("segments", titles=self._factories, chosen=chosen)
         if chosen not in self._built:
-            section = self._factories[chosen]()
-            self._built[chosen] = section, section.__panel__()
-            self._layout.append(self._built[chosen][1])
-        for title, (section, layout) in self._built.items():
-            layout.visible = title == chosen
+            self._built[chosen] = self._factories[chosen]()
+            self._layout.append(self._built[chosen])
+        for title, section in self._built.items():
+            section.layout.visible = title == chosen
             section.active = self.active and title == chosen
