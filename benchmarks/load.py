@@ -9,21 +9,21 @@ when an answer has arrived in full, and leave out painting.
 
 import argparse
 import asyncio
-import itertools
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
 from load_client import Client
+from load_team import Team
 from playwright.sync_api import sync_playwright
 from tornado.httpclient import AsyncHTTPClient
 
@@ -86,80 +86,6 @@ def wait_until_idle(server: psutil.Process) -> None:
     for _ in range(30):
         if server.cpu_percent(interval=2.5) < 5:
             return
-
-
-class Team:
-    def __init__(self, project: Project, server: psutil.Process, page: str, cookie: str) -> None:
-        self.server, self.page, self.cookie = server, page, cookie
-        self.points = project.embedding[np.isfinite(project.embedding).all(axis=1)]
-        self.points = np.unique(self.points, axis=0)  # a second click on one row would change nothing
-        self.span = float(np.ptp(self.points, axis=0).max())
-        self.colours = [f"meta:{name}" for name in project.metadata]
-        self.colours += [f"feature:{column}" for column in range(len(project.shown_features))][:50]
-        self.colour_of: dict[Client, str] = {}
-        self.rng = np.random.default_rng(0)
-        self.places = itertools.cycle(self.rng.permutation(self.points))
-        self.errors: list[str] = []
-
-    async def join(self, name: str) -> Client:
-        client = Client(self.page, self.cookie)
-        client.errors = self.errors
-        await client.open(name)
-        await client.recolour(self.colours[-1])  # so that a later choice is known to be a change
-        self.colour_of[client] = self.colours[-1]
-        return client
-
-    async def leave(self, client: Client) -> None:
-        del self.colour_of[client]
-        await client.close()
-
-    async def do(self, client: Client, action: str) -> None:
-        x, y = next(self.places).tolist()
-        if action == "zoom":
-            half = self.span * 0.6 * 0.02 ** self.rng.random()  # from the whole map to a fiftieth of it
-            await client.zoom([x - half, y - half, x + half, y + half])
-        elif action == "recolour":
-            self.colour_of[client] = str(
-                self.rng.choice([key for key in self.colours if key != self.colour_of[client]])
-            )
-            await client.recolour(self.colour_of[client])
-        else:
-            await client.click([x, y])
-
-    async def try_everything(self, client: Client) -> None:
-        for action in ("zoom", "recolour", "click"):
-            await self.do(client, action)
-
-    async def explain_half(self, client: Client) -> None:
-        (x0, y0), (x1, y1) = self.points.min(axis=0).tolist(), self.points.max(axis=0).tolist()
-        await client.explain([[x0, y0], [x1, y0], [x1, y1]])
-
-    async def work(self, clients: list[Client], finished: Callable[[], bool]) -> dict[str, list[float]]:
-        """Each client acts once a second. A wait counts from when it was due to, which hides no stall."""
-        waits = defaultdict(list)
-
-        async def keep_acting(client: Client) -> None:
-            due = time.perf_counter() + self.rng.random()
-            while not finished():
-                await asyncio.sleep(due - time.perf_counter())
-                action = str(self.rng.choice(["zoom", "recolour", "click"]))
-                try:
-                    await self.do(client, action)
-                except TimeoutError:
-                    self.errors.append(f"no answer to a {action}")
-                waits[action].append(1000 * (time.perf_counter() - due))
-                due += 1
-
-        await asyncio.gather(*map(keep_acting, clients))
-        return waits
-
-    def memory(self) -> float:
-        """Resident megabytes, without the pages of mapped files, which the system can drop."""
-        resident = self.server.memory_info()
-        return (resident.rss - getattr(resident, "shared", 0)) / 1e6
-
-    def cpu_seconds(self) -> float:
-        return sum(self.server.cpu_times()[:2])
 
 
 def percentiles(waits: list[float]) -> str:
@@ -236,7 +162,7 @@ async def time_beside_a_report(team: Team, asker: Client, clients: list[Client])
     show(f"The same beside a report ({time.perf_counter() - started:.0f} s)", percentiles(every))
 
 
-async def weigh_passing_tabs(team: Team, n_tabs: int) -> None:
+async def weigh_passing_tabs(n_tabs: int, team: Team, host: Client) -> None:
     """Ten at a time, three with charts. The first fifth fills caches, so the slope leaves it out."""
     closed, weights = [], []
     for done in range(10, n_tabs + 1, 10):
@@ -260,18 +186,26 @@ async def weigh_passing_tabs(team: Team, n_tabs: int) -> None:
     show("  MB along the way", " ".join(f"{weight:.0f}" for weight in weights))
 
 
-async def play(project: Project, address: str, server: psutil.Process, args: argparse.Namespace) -> list[str]:
+async def play(
+    scene: Callable[[Team, Client], Awaitable[None]], project: Project, address: str, server: psutil.Process
+) -> list[str]:
+    """Run `scene` once a first tab has loaded everything that all tabs share. Returns the errors."""
     http = AsyncHTTPClient()
     entrance = await http.fetch(address, follow_redirects=False, raise_error=False)
     cookie = entrance.headers["Set-Cookie"].partition(";")[0]
     page = (await http.fetch(address.partition("?")[0], headers={"Cookie": cookie})).effective_url
     team = Team(project, server, page, cookie)
-
     host = await team.join("Host")
     wait_until_idle(server)
-    for key in team.colours:  # columns are shared by all tabs, so they are loaded before a tab is weighed
+    for key in team.colours:
         await host.recolour(key)
     await team.try_everything(host)
+    await scene(team, host)
+    await team.leave(host)
+    return team.errors
+
+
+async def review_together(args: argparse.Namespace, team: Team, host: Client) -> None:
     before = team.memory()
     clients = [await team.join(f"Colleague {number}") for number in range(args.clients)]
     for client in clients:
@@ -294,10 +228,6 @@ async def play(project: Project, address: str, server: psutil.Process, args: arg
     show("Memory per tab that has explained a large lasso", f"{each:.1f} MB", "10 MB", each <= 10)
     for client in clients:
         await team.leave(client)
-    if "memory" in args.parts:
-        await weigh_passing_tabs(team, args.tabs)
-    await team.leave(host)
-    return team.errors
 
 
 def main() -> None:
@@ -316,9 +246,14 @@ def main() -> None:
         print(f"{project.n_rows:,} rows × {project.n_features:,} features, {psutil.cpu_count()} cores")
         if "start" in args.parts:
             time_the_start(project.path, log)
-        if set(args.parts) != {"start"}:
+        scenes = []
+        if {"team", "contrast", "report"} & set(args.parts):
+            scenes.append(partial(review_together, args))
+        if "memory" in args.parts:
+            scenes.append(partial(weigh_passing_tabs, args.tabs))
+        for scene in scenes:  # each on a new server, where no memory freed earlier can hide a leak
             with served(project.path, log) as (address, server):
-                errors = asyncio.run(play(project, address, server, args))
+                errors += asyncio.run(play(scene, project, address, server))
         errors += log.read_text().splitlines()
     show("Errors in tabs, and lines in the server's log", str(len(errors)), "none", not errors)
     print(*errors[:40], sep="\n")

@@ -2,7 +2,9 @@
 
 import asyncio
 import secrets
-from collections.abc import Mapping
+import threading
+from collections.abc import Awaitable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
@@ -110,11 +112,7 @@ class Site(BokehTornado):
     def new_connection(self, protocol: Any, socket: Any, *rest: Any) -> ServerConnection:
         socket.set_nodelay(True)  # a message has several parts, and TCP would hold the later ones for 40 ms
         connection = super().new_connection(protocol, socket, *rest)
-        # Bokeh holds a lock between the parts, and Panel can strand a message that it queues behind that
-        # lock (1.9.6). Written in one go, messages need neither.
-        socket.send_message = lambda message: asyncio.gather(
-            *dispatch_tornado(connection, msg=message), return_exceptions=True
-        )
+        socket.send_message = partial(_send_whole, connection, threading.current_thread())
         return connection
 
     def client_lost(self, connection: ServerConnection) -> None:
@@ -124,6 +122,21 @@ class Site(BokehTornado):
 
     def log_request(self, handler: RequestHandler) -> None:
         """Keep no access log: an address can hold the token."""
+
+
+def _send_whole(connection: ServerConnection, loop_thread: threading.Thread, message: Any) -> Awaitable[Any]:
+    """Write all parts of a message in one go.
+
+    Bokeh would hold a lock between them, and Panel 1.9 can strand a message that it queues behind that lock.
+    """
+
+    def write() -> Awaitable[Any]:
+        return asyncio.gather(*dispatch_tornado(connection, msg=message), return_exceptions=True)
+
+    async def write_from_the_loop() -> None:
+        await write()
+
+    return write() if threading.current_thread() is loop_thread else write_from_the_loop()
 
 
 class SecurityHeaders(OutputTransform):

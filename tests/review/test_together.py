@@ -160,15 +160,22 @@ def test_a_read_only_project_and_a_refitted_one_say_so(team, open_tab):
     expect(note(tab, 1).get_by_role("button")).to_have_count(0)
 
 
-def test_an_error_stays_in_its_tab(team, shelf, open_tab):
+def test_an_error_stays_in_its_tab(team, open_tab):
     ada, bo = open_tab(team.at("faulty")), open_tab(team.at("faulty"))
-    ada.open_panel("Review")
-    expect(ada.page.get_by_text("No open notes")).to_be_visible()
-    ada.page.evaluate(
-        """() => [...Bokeh.index.all_views()].find((view) => view.model.class_name === "ReviewPanel")
-            .model_proxy.send_msg({action: "show", id: 404})"""
-    )
-    expect(ada.page.get_by_text("That did not work (KeyError)")).to_be_visible()
+    faults = [
+        ("Review", "ReviewPanel", {"action": "show", "id": 404}, "KeyError"),  # in a callback of ours
+        ("Selection", "Text", 404, "TypeError"),  # in one that Panel runs
+    ]
+    for panel, component, request, error in faults:
+        ada.open_panel(panel)
+        ada.page.wait_for_function(
+            """([name, request]) => {
+                const view = [...Bokeh.index.all_views()].find((view) => view.model.class_name === name)
+                return view && (view.model_proxy.send_msg(request), true)
+            }""",
+            arg=[component, request],
+        )
+        expect(ada.page.get_by_text(f"That did not work ({error})")).to_be_visible()
     for tab in (ada, bo):
         tab.zoom(3, 0, notches=1)
     expect(bo.page.get_by_text("did not work")).to_have_count(0)
