@@ -64,10 +64,8 @@ class Networks:
     stalls, which shuffled ones soon do; the rest of the training then costs next to nothing.
     """
 
-    def __init__(
-        self, features: Tensor, n_shown: int, prior: Prior, labels: Tensor, n_classes: int, seed: int
-    ) -> None:
-        self._features, self._prior, self._labels = features, prior, labels
+    def __init__(self, features: Tensor, n_shown: int, prior: Prior, n_classes: int, seed: int) -> None:
+        self._features, self._prior, self._real_prior = features, prior, prior.of(torch.tensor([0]))
         self._n_shown = n_shown
         self._generator = torch.Generator().manual_seed(seed)
         width = features.shape[1]
@@ -77,10 +75,10 @@ class Networks:
             torch.zeros(HIDDEN, 1),
             torch.zeros(n_classes + 1, HIDDEN),
         ]
-        self._best = [w.to(features.device).repeat(labels.shape[1], 1, 1) for w in start]
+        self._best = [w.to(features.device).repeat(prior.labels.shape[1], 1, 1) for w in start]
         self._row_cost = 2 * max(HIDDEN, n_classes)
 
-    def _predict(self, weights: list[Tensor], rows: Tensor, replicas: Tensor) -> Tensor:
+    def _predict(self, weights: list[Tensor], rows: Tensor, prior: Prior) -> Tensor:
         first, second, bias, last = weights
         hidden = first.flatten(0, 1) @ take_rows(self._features, rows).T
         plain, gate = hidden.view(len(first), 2, HIDDEN // 2, -1).unbind(1)
@@ -89,49 +87,47 @@ class Networks:
         )  # products learn interactions
         hidden = torch.nn.functional.silu(torch.baddbmm(bias, second, hidden))
         trust, correction = (last @ hidden).split([1, last.shape[1] - 1], 1)
-        return torch.addcmul(
-            correction, self._prior.log_probabilities(rows, replicas), 1 + trust
-        ).log_softmax(1)
+        return torch.addcmul(correction, prior.log_probabilities(rows), 1 + trust).log_softmax(1)
 
-    def _of_truth(self, weights: list[Tensor], rows: Tensor, replicas: Tensor) -> Tensor:
-        truth = take_rows(self._labels, rows).T[replicas, None].long()
-        return self._predict(weights, rows, replicas).gather(1, truth)[:, 0]
+    def _of_truth(self, weights: list[Tensor], rows: Tensor, prior: Prior) -> Tensor:
+        truth = take_rows(prior.labels, rows).T[:, None].long()
+        return self._predict(weights, rows, prior).gather(1, truth)[:, 0]
 
-    def _in_chunks(self, weights: list[Tensor], rows: Tensor, replicas: Tensor) -> Tensor:
-        parts = chunks(len(rows), len(replicas) * self._row_cost)
-        return torch.cat([self._of_truth(weights, rows[part], replicas) for part in parts], 1)
+    def _in_chunks(self, weights: list[Tensor], rows: Tensor, prior: Prior) -> Tensor:
+        parts = chunks(len(rows), len(weights[0]) * self._row_cost)
+        return torch.cat([self._of_truth(weights, rows[part], prior) for part in parts], 1)
 
     def log_likelihood(self, rows: Tensor) -> Tensor:
         """Of each replica's own label, with shape (replicas, rows)."""
-        return self._in_chunks(self._best, rows, torch.arange(len(self._best[0]), device=rows.device))
+        return self._in_chunks(self._best, rows, self._prior)
 
     def log_probabilities(self, rows: Tensor) -> Tensor:
         """Of every class under the real labels' network, with shape (rows, classes)."""
-        return self._predict([w[:1] for w in self._best], rows, rows.new_zeros(1))[0].T
+        return self._predict([w[:1] for w in self._best], rows, self._real_prior)[0].T
 
     @torch.enable_grad()
     def fit(self, training: Tensor, validation: Tensor, progress: Progress = silent) -> "Networks":
         batch = int(np.clip(len(training) // 16, 32, 256))
         interval = int(np.clip(len(training) // (2 * batch), 10, 40))
         decay = min(0.02, batch / (DECAY_EPOCHS * len(training)))
-        active = torch.arange(len(self._best[0]), device=training.device)
+        active, prior = torch.arange(len(self._best[0]), device=training.device), self._prior
         weights, averaged = ([w.clone() for w in self._best] for _ in range(2))
         velocity, power = ([torch.zeros_like(w) for w in weights] for _ in range(2))
-        best_score = self._in_chunks(averaged, validation, active).mean(1)
+        best_score = self._in_chunks(averaged, validation, prior).mean(1)
         best_check = torch.zeros_like(active)
         for check in range(1, MAX_CHECKS + 1):
             progress(check / (check + 4))
             draws = torch.randint(len(training), (interval, batch), generator=self._generator)
             for step, rows in enumerate(training[draws.to(training.device)], (check - 1) * interval + 1):
                 live = [w.detach().requires_grad_() for w in weights]
-                gradients = torch.autograd.grad(self._of_truth(live, rows, active).sum() / batch, live)
+                gradients = torch.autograd.grad(self._of_truth(live, rows, prior).sum() / batch, live)
                 rate = RATE * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
                 for w, g, v, p, a in zip(weights, gradients, velocity, power, averaged, strict=True):  # AdamW
                     v.lerp_(g, 0.1)
                     p.mul_(0.99).addcmul_(g, g, value=0.01)
                     a.lerp_(w.mul_(1 - decay).addcdiv_(v, p.sqrt().add_(1e-8), value=rate), 4 / (step + 12))
             _fade_weak_directions(weights[0][..., self._n_shown :])
-            score = self._in_chunks(averaged, validation, active).mean(1)
+            score = self._in_chunks(averaged, validation, prior).mean(1)
             better = score > best_score[active]
             best_check[active[score > best_score[active] + 1e-3]] = check
             best_score[active[better]] = score[better]
@@ -140,7 +136,9 @@ class Networks:
             going = check < 2 * best_check[active] + 4
             if not going.any():
                 break
-            active = active[going]
+            if going.all():
+                continue
+            active, prior = active[going], prior.of(going)
             weights, averaged, velocity, power = (
                 [w[going] for w in s] for s in (weights, averaged, velocity, power)
             )

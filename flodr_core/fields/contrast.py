@@ -67,7 +67,7 @@ def hidden_contrast(
         prior = Prior(Y, cells, fold, labels, len(classes))
         training, validation = on_device(rows[fold[rows] > 0]), on_device(rows[fold[rows] == 0][:3000])
         return {
-            view: Networks(seen, features["map"].shape[1], prior, labels, len(classes), seed).fit(
+            view: Networks(seen, features["map"].shape[1], prior, len(classes), seed).fit(
                 training, validation, stage(progress, i / 2, (i + 1) / 2)
             )
             for i, (view, seen) in enumerate(features.items())

@@ -31,8 +31,8 @@ def encode(labels: Any) -> tuple[np.ndarray, list[str], str | None]:
         numbers = pd.Series(column.to_numpy(float, na_value=np.nan)).replace([np.inf, -np.inf], np.nan)
         whole = (numbers.dropna() % 1 == 0).all()
         if numbers.nunique() > (MAX_CLASSES if whole else _MAX_FRACTIONS):
-            # Ranks, so that a value which most rows share, such as zero, becomes a class of its own.
-            bins = np.ceil(numbers.rank(pct=True) * QUANTILES)
+            # By mean rank, so that a value which most rows share, such as zero, becomes a class of its own.
+            bins = np.ceil(numbers.rank() * QUANTILES / numbers.count())
             ranges = numbers.groupby(bins).agg(["min", "max"])
             codes, classes = (
                 pd.factorize(bins, sort=True)[0],

@@ -1,5 +1,7 @@
 """What the map alone says about a label: class frequencies around a position, at several scales."""
 
+from copy import copy
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -22,7 +24,7 @@ class Prior:
         self, Y: np.ndarray, cells: np.ndarray, fold: np.ndarray, labels: Tensor, n_classes: int
     ) -> None:
         device, n_folds, n_cells = labels.device, fold.max() + 1, cells.max() + 1
-        self._labels = labels
+        self.labels = labels
         self._neighbours = torch.empty(len(Y), SCALES[-1], dtype=torch.int32, device=device)
         for own in range(-1, n_folds):
             known, asking = np.flatnonzero((fold >= 0) & (fold != own)), np.flatnonzero(fold == own)
@@ -47,12 +49,15 @@ class Prior:
         self._boxes = torch.stack([(torch.arange(SCALES[-1], device=device) < k) / k for k in SCALES])
         wide = [in_cell.flatten(1, 2), overall.expand_as(in_cell).flatten(1, 2)]
         mix = self._fit_mixture(training[:4000], wide)
-        self._weights = mix[:, : len(SCALES)] @ self._boxes
-        self._wide = wide[0] * mix[:, -2, None, None] + wide[1] * mix[:, -1, None, None]
+        # Replicas go on the last axis, so that one row's labels are one read.
+        self._weights = (mix[:, : len(SCALES)] @ self._boxes).T.contiguous()
+        self._wide = (
+            wide[0].permute(1, 2, 0) * mix[:, -2] + wide[1].permute(1, 2, 0) * mix[:, -1]
+        ).contiguous()
 
     def _fit_mixture(self, rows: Tensor, wide: list[Tensor]) -> Tensor:
-        own = self._labels[rows].T
-        agrees = take_rows(self._labels, self._neighbours[rows]).permute(2, 0, 1) == own[..., None]
+        own = self.labels[rows].T
+        agrees = take_rows(self.labels, self._neighbours[rows]).permute(2, 0, 1) == own[..., None]
         broad = [table[:, self._place[rows]].gather(2, own[..., None].long()) for table in wide]
         likelihood = torch.cat([agrees.float() @ self._boxes.T, *broad], 2)
         mix = torch.full_like(likelihood[:, :1], 1 / likelihood.shape[2])
@@ -62,14 +67,18 @@ class Prior:
             mix.clamp_(min=1e-12)
         return mix[:, 0]
 
-    def log_probabilities(self, rows: Tensor, replicas: Tensor) -> Tensor:
-        """Of shape (replicas, classes, rows)."""
-        near = self._neighbours[rows].T
-        seen = (
-            take_rows(self._labels, near)[..., replicas]
-            if len(replicas) > 4
-            else self._labels[near[..., None], replicas]
+    def of(self, replicas: Tensor) -> "Prior":
+        """The prior of some replicas only."""
+        some = copy(self)
+        some.labels, some._weights, some._wide = (
+            t[..., replicas].contiguous() for t in (self.labels, self._weights, self._wide)
         )
-        frequencies = self._wide[replicas[:, None], self._place[rows]].mT.contiguous()
-        weights = self._weights[replicas, :, None].expand(-1, -1, len(rows))
-        return frequencies.scatter_add_(1, seen.permute(2, 0, 1).long(), weights).log_()
+        return some
+
+    def log_probabilities(self, rows: Tensor) -> Tensor:
+        """Of shape (replicas, classes, rows)."""
+        seen = take_rows(self.labels, take_rows(self._neighbours, rows)).long()
+        frequencies = take_rows(self._wide, self._place[rows]).scatter_add_(
+            1, seen, self._weights.expand_as(seen)
+        )
+        return frequencies.log_().permute(2, 1, 0)

@@ -42,4 +42,5 @@ def place(
 def _kept(candidates: Tensor, rows: Tensor, p: Tensor, index: MapIndex) -> Tensor:
     """For each candidate position, the weight of the input neighbours that would be its map neighbours."""
     near = index.query(candidates.flatten(0, 1).cpu().numpy(), min(15, len(index) // 2))[1]
-    return ((near.view(*candidates.shape[:2], -1, 1) == rows[:, None, None]).any(2) * p).sum(2)
+    kept = (near.view(*candidates.shape[:2], -1, 1) == rows[:, None, None]).float() @ p
+    return kept @ torch.linspace(1, 0.4, kept.shape[2], device=kept.device)  # the nearest count most

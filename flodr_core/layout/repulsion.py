@@ -8,7 +8,7 @@ from torch import Tensor
 
 EXACT_ROWS = 700
 """Up to here all pairs cost less than the mesh."""
-_MAX_SIDE = {1: 65_536, 2: 1024, 3: 64}
+_MAX_SIDE = {2: 1024, 3: 64}
 
 
 def similarity(squares: Tensor) -> Tensor:
@@ -36,6 +36,8 @@ class Repulsion:
 
     def on_mesh(self, Y: Tensor) -> Tensor:
         dims, n = Y.shape
+        if dims == 1:  # torch samples grids of two or three dimensions only
+            return self.on_mesh(torch.cat([Y, torch.zeros_like(Y)]))[:1]
         low, high = Y.amin(1, keepdim=True), Y.amax(1, keepdim=True)
         cell, shape = self._fit_mesh((high - low)[:, 0].tolist(), Y.device)
         place = (Y - low).div_(cell)
