@@ -41,7 +41,7 @@ def kept(X: np.ndarray, Y: np.ndarray, **options: object) -> FloDR:
 
 
 def verdicts_of_wrong_densities(X: np.ndarray, Y: np.ndarray) -> dict[str, tuple[bool | None, bool | None]]:
-    """(spread passed, atypicality passed) on the second half of the rows, for a flow made wrong in five ways."""
+    """(spread passed, atypicality passed) on half of the rows, for a flow made wrong in five ways."""
     half, grid = len(X) // 2, Grid(Y)
     fit = kept(X[:half], Y[:half])._fitted
     knots = fit.parameters.knots
@@ -132,7 +132,7 @@ def false_passes(name: str, certificates: list[dict]) -> None:
 
 
 def nothing(runs: int) -> None:
-    """Random labels and functions of position, on given maps whose inputs hold the position, and on fitted maps."""
+    """Random labels and functions of position, on given and fitted maps. The inputs hold the position."""
     found = []
     for seed in range(runs):
         X, Y, _ = make.known_spread(make.SHAPES[seed % 5], NULL_ROWS, 300 + seed, fold=2)

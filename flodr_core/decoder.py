@@ -67,7 +67,7 @@ class Decoder:
         return X
 
     def decoding_loss(self, row: int, Y: Any) -> np.ndarray:
-        """The squared error, in the spread's units, of decoding a training row at each position without it."""
+        """The squared error, in the spread's units, of decoding a row at each position without it."""
         fit, Y = self._fit, self._positions(Y)
         x, loss = fit.tensor(fit.scaling.apply(fit.X[row])), np.empty(len(Y))
         for rows, local in fit.flow.visit(Y, leave_out=np.full(len(Y), fit.copies.of_row[row])):

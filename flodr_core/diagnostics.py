@@ -45,7 +45,7 @@ class Diagnostics(Decoder):
         return atypicality(self._judged()[:, 1], n_samples, luck)
 
     def atypicality_distance(self) -> np.ndarray:
-        """Each training row's distance from the mean at its position, over the spread there. It breaks ties."""
+        """Each row's distance from the mean at its position, over the spread there. It breaks ties."""
         return self._judged()[:, 0].copy()
 
     def _judged(self) -> np.ndarray:
@@ -88,7 +88,7 @@ class Diagnostics(Decoder):
         groups: Any = None,
         progress: Progress | None = None,
     ) -> Contrast:
-        """`hidden_contrast` with its smoothed field and held-out probabilities. `groups` default to the fit's."""
+        """`hidden_contrast`, with its smoothed field and its held-out probabilities."""
         if progress is None:
             with self._progress("Hidden contrast") as bar:
                 return self.contrast(labels, n_perm, alpha, groups, bar)

@@ -77,7 +77,7 @@ class FloDR(Diagnostics, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         if self.metric == "jaccard" and not jaccard:
             raise InputError("metric='jaccard' needs values of 0 and 1 only, and standardize=False.")
 
-        copies = Copies.find(X, np.isfinite(Y).all(1), seed)
+        copies = Copies.find(X, np.isfinite(Y.sum(1)), seed)
         scaling = Scaling.fit(X, copies.first, self.standardize, jaccard)
         fit = Fitted(X, Y, copies, scaling, groups, jaccard, bool(self.standardize), seed, device)
         if layout is None:

@@ -6,6 +6,7 @@ import colorcet
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 
 from flodr_core.errors import InputError
@@ -39,7 +40,7 @@ def plot_embedding(Y: Any, labels: Any = None, *, ax: Axes | None = None, **scat
     """Colour the map by class. The legend lists the largest classes; missing labels are grey."""
     codes, classes, _ = encode(as_column(np.zeros(len(Y)) if labels is None else labels, len(Y), "labels"))
     palette = np.array([*np.resize(colorcet.b_glasbey_category10, len(classes)), MISSING])
-    ax = _scatter(Y, plt.matplotlib.colors.to_rgba_array(palette)[codes], ax, scatter)
+    ax = _scatter(Y, to_rgba_array(palette)[codes], ax, scatter)
     if labels is not None:
         sizes = np.bincount(codes[codes >= 0], minlength=len(classes))
         listed = [*np.sort(np.argsort(-sizes)[:LEGEND_ENTRIES]), *([-1] if (codes < 0).any() else [])]
@@ -58,7 +59,11 @@ def _scatter(Y: Any, colours: np.ndarray, ax: Axes | None, style: dict[str, Any]
         raise InputError(f"Positions need at least 2 columns, not the shape {Y.shape}.")
     ax = ax or plt.subplots(figsize=(8, 6.5), layout="constrained")[1]
     order = np.random.default_rng(0).permutation(len(Y))  # rows sorted by class would hide the early classes
-    defaults = {"s": float(np.clip(40_000 / max(1, len(Y)), 0.3, 20)), "linewidths": 0, "rasterized": True}
+    defaults: dict[str, Any] = {
+        "s": float(np.clip(40_000 / max(1, len(Y)), 0.3, 20)),
+        "linewidths": 0,
+        "rasterized": True,
+    }
     ax.scatter(Y[order, 0], Y[order, 1], c=colours[order], **defaults | style)
     ax.set_aspect("equal")
     ax.set_axis_off()

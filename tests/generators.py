@@ -107,7 +107,7 @@ HIDE_NOTHING = ("random", "rare", "many", "sectors", "stripes", "chequers", "smo
 
 
 def shown_label(kind, Y, rng):
-    """A label that depends on nothing but the position. Stripes and chequers are finer than the test's grid."""
+    """A label that depends on the position at most. Stripes and chequers are finer than the grid."""
     n, turn = len(Y), rng.uniform(0, np.pi)
     u, v = (
         (Y - np.median(Y, axis=0)) / Y.std(0) @ [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]

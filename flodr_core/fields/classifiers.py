@@ -12,6 +12,7 @@ from flodr_core.progress import Progress, chunks, silent
 HIDDEN = 64
 MAX_INPUTS = 128
 MAX_CHECKS = 80
+HEDGE = 0.03
 RATE = 0.012
 DECAY_EPOCHS = 4
 """Weight decay forgets in this many passes over the rows, so it weakens as the rows grow."""
@@ -49,8 +50,13 @@ def _squashed(values: Tensor) -> Tensor:
     return values.div_(values.std(0).clamp_min(1e-12))
 
 
+def _hedged(network: Tensor, prior: Tensor) -> Tensor:
+    """Keep a share of the prior, so that a few confident errors, as on a new group, cannot swamp a mean."""
+    return torch.logaddexp(network + np.log(1 - HEDGE), prior + np.log(HEDGE))
+
+
 def _fade_weak_directions(weights: Tensor) -> None:
-    """A label depends on few directions of a wide input. Shrinking the others keeps noise from being learned."""
+    """A label depends on few directions of a wide input. Shrinking the others keeps noise out."""
     if weights.shape[2]:
         squares, axes = torch.linalg.eigh(weights.double() @ weights.double().mT)
         fade = (squares / squares[:, -1:]).clamp_min(0) ** 0.3
@@ -78,7 +84,8 @@ class Networks:
         self._best = [w.to(features.device).repeat(prior.labels.shape[1], 1, 1) for w in start]
         self._row_cost = 2 * max(HIDDEN, n_classes)
 
-    def _predict(self, weights: list[Tensor], rows: Tensor, prior: Prior) -> Tensor:
+    def _predict(self, weights: list[Tensor], rows: Tensor, prior: Prior) -> tuple[Tensor, Tensor]:
+        """Log probabilities from the network and from the prior, each (replicas, classes, rows)."""
         first, second, bias, last = weights
         hidden = first.flatten(0, 1) @ take_rows(self._features, rows).T
         plain, gate = hidden.view(len(first), 2, HIDDEN // 2, -1).unbind(1)
@@ -87,11 +94,12 @@ class Networks:
         )  # products learn interactions
         hidden = torch.nn.functional.silu(torch.baddbmm(bias, second, hidden))
         trust, correction = (last @ hidden).split([1, last.shape[1] - 1], 1)
-        return torch.addcmul(correction, prior.log_probabilities(rows), 1 + trust).log_softmax(1)
+        shown = prior.log_probabilities(rows)
+        return torch.addcmul(correction, shown, 1 + trust).log_softmax(1), shown
 
     def _of_truth(self, weights: list[Tensor], rows: Tensor, prior: Prior) -> Tensor:
         truth = take_rows(prior.labels, rows).T[:, None].long()
-        return self._predict(weights, rows, prior).gather(1, truth)[:, 0]
+        return _hedged(*(log_p.gather(1, truth)[:, 0] for log_p in self._predict(weights, rows, prior)))
 
     def _in_chunks(self, weights: list[Tensor], rows: Tensor, prior: Prior) -> Tensor:
         parts = chunks(len(rows), len(weights[0]) * self._row_cost)
@@ -103,7 +111,7 @@ class Networks:
 
     def log_probabilities(self, rows: Tensor) -> Tensor:
         """Of every class under the real labels' network, with shape (rows, classes)."""
-        return self._predict([w[:1] for w in self._best], rows, self._real_prior)[0].T
+        return _hedged(*self._predict([w[:1] for w in self._best], rows, self._real_prior))[0].T
 
     @torch.enable_grad()
     def fit(self, training: Tensor, validation: Tensor, progress: Progress = silent) -> "Networks":

@@ -64,7 +64,7 @@ def certify_contrast(grid: Grid, gaps: Gaps, alpha: float) -> Certificate:
     if p_level > alpha:
         finding, reason = (
             "nothing-found",
-            f"Nothing hidden was found: the input predicts the label no better than the map, beyond chance (p = {p_level:.2f}).",
+            f"Nothing hidden was found: the input did not beat the map beyond chance (p = {p_level:.2f}).",
         )
     elif found["passed"]:
         finding, reason = (
@@ -74,7 +74,8 @@ def certify_contrast(grid: Grid, gaps: Gaps, alpha: float) -> Certificate:
     else:
         finding, reason = (
             "unlocated",
-            f"Information is hidden ({gap:.2f} nats), but the test could not confirm where: {shortfall(found)}.",
+            f"Information is hidden ({gap:.2f} nats), but the test could not confirm where: "
+            f"{shortfall(found)}.",
         )
     return found | {"finding": finding, "reason": reason}
 

@@ -23,7 +23,7 @@ def judge_rows(
     leave_out: np.ndarray | None = None,
     progress: Progress = silent,
 ) -> np.ndarray:
-    """For inputs at their positions: the predicted spread, the distance from the mean, and its normal score."""
+    """At each input's position: the spread, the input's distance from the mean, and its normal score."""
     judged = np.empty((3, len(Y)))
     for rows, local in flow.visit(Y, leave_out=leave_out, progress=progress):
         judged[:, rows] = [
@@ -40,7 +40,12 @@ def certify_density(
     if fitted.sum() < MIN_ROWS or fitted.all():
         reason = f"There are too few {'rows' if groups is None else 'groups'} to hold half of them out."
         spread = dict.fromkeys(("ratio", "slope", "r2", "variation")) | undecided(reason)
-        atypical = {"ks": None, "cell_share": None, "cell_band": None, "histogram": []} | undecided(reason)
+        atypical: Certificate = {
+            "ks": None,
+            "cell_share": None,
+            "cell_band": None,
+            "histogram": [],
+        } | undecided(reason)
     else:
         flow = fit_flow(X[fitted], MapIndex(Y[fitted], X.device), stage(progress, 0, 0.6))
         grid, held = Grid(Y), Y[~fitted]

@@ -38,7 +38,7 @@ def spread(
 
 
 def certify_spread(grid: Grid, Y: np.ndarray, predicted: np.ndarray, distances: np.ndarray) -> Certificate:
-    """Compare the `predicted` spread at held-out positions with those rows' distances from the predicted mean."""
+    """Compare the `predicted` spread with held-out rows' `distances` from the predicted mean."""
     pairs = CellPairs(grid, Y, predicted**2, distances**2, MIN_CELL_ROWS)
     log_predicted, log_measured = (np.log(v.clip(min=1e-300)) for v in (pairs.predicted, pairs.measured))
     # The extreme cells are the noisiest ones, and would show a range where there is none.

@@ -1,4 +1,4 @@
-"""Which way inputs differ from the mean at a position: as its neighbours do, over a floor shared by the map."""
+"""Which way inputs differ from the local mean: as the neighbours do, over a floor shared by the map."""
 
 from dataclasses import dataclass
 

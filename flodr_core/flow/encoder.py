@@ -16,7 +16,7 @@ _SEARCH_RADII = (0.6, 0.3, 0.15)
 def place(
     queries: Tensor, X: Tensor, index: MapIndex, jaccard: bool, optimise: bool, progress: Progress = silent
 ) -> np.ndarray:
-    """Put each row where most of its input neighbours are. Their plain average could lie between two islands."""
+    """Put each row where most of its input neighbours are. Their average could lie between islands."""
     k = min(NEIGHBOURS, len(X))
     positions = torch.from_numpy(index.Y).to(X.device)
     p = 1 / torch.arange(4, k + 4, device=X.device)

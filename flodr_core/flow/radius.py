@@ -1,4 +1,4 @@
-"""How far inputs lie from the mean at a position: a monotone spline from a normal score to the log distance."""
+"""How far inputs lie from the local mean: a monotone spline from a normal score to the log distance."""
 
 import math
 from dataclasses import dataclass

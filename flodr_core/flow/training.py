@@ -64,6 +64,6 @@ def _choose_floor(flow: ConditionalFlow, rows: np.ndarray) -> None:
         flow.parameters.floor.fill_(floor)
         return float(flow.at(flow.index.Y[rows], rows).forward(flow.X[rows, None].double())[1].mean())
 
-    # Where the neighbours cannot span the input, likelihood asks for a high floor, and samples turn to static.
+    # Where the neighbours cannot span the input, the likeliest floor would turn samples to static.
     allowed = FLOORS if flow.X.shape[1] <= 2 * KERNELS[-1] else FLOORS[:4]
     flow.parameters.floor.fill_(max(allowed, key=likelihood))

@@ -54,7 +54,7 @@ class Attraction:
         self._pq = torch.empty_like(self._broad)
 
     def refresh(self, Y: Tensor, horizon: float, sharp: bool) -> None:
-        """Edges longer than `horizon` pull less: a torn neighbour should not hold a row between two places."""
+        """Edges longer than `horizon` pull less, or a torn one would hold its row between two places."""
         p = self._sharp if sharp else self._broad
         for part in chunks(len(p), 8):
             rows, columns = self._rows[part], self._columns[part]

@@ -24,7 +24,7 @@ def squared_distances(queries: Tensor, rows: Tensor, jaccard: bool = False) -> T
 
 
 def smallest(values: Tensor, k: int, further: tuple[int, ...] = ()) -> Tensor:
-    """The columns of each row's k smallest values, ascending, then of the values at about the `further` ranks.
+    """The columns of each row's k smallest values, ascending, then of those near the `further` ranks.
 
     Columns are folded into groups. The k smallest lie in the k groups with the smallest minima, and a
     minimum costs far less than a selection.
