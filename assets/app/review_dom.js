@@ -19,7 +19,8 @@ function nameForm(model, current = "") {
     event.preventDefault()
     model.send_msg({action: "rename", name: input.value})
   }
-  return element("form", {className: "row", onsubmit}, input, element("button", {className: "primary"}, "Join"))
+  const submit = element("button", {className: "primary"}, current ? "Rename" : "Join")
+  return element("form", {className: "row", onsubmit}, input, submit)
 }
 
 // Calls `draw` with a JSON parameter's value, now and whenever it changes.

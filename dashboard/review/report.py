@@ -35,12 +35,12 @@ def write_report(project: "Project", path: Path, force: bool = False) -> None:
 
 
 def render_report(project: "Project", view: dict[str, Any] | None = None) -> str:
-    """`view` is a state's snapshot to open with, in place of the whole map."""
+    """The whole map is coloured as in `view`, a state's snapshot."""
     store = Store(project)
     store.revision()  # fail on an unreadable review: a record that silently lacks the notes would mislead
     board, state = Board(store), State(project)
     board.furnish(state)
-    state.restore(view or {})
+    state.restore({name: view[name] for name in ("colour", "palette", "names")} if view else {})
     notes = [note for note in board.notes.values() if not note.deleted_by]
     variables = "".join(f"{name}:{value};" for name, value in theme.css_variables(dark=False).items())
     return template("report.html").render(
