@@ -20,18 +20,20 @@ FONT_SIZE = "8.25pt"  # "11px" is Bokeh's default, which Panel's theme would rep
 BAR_PITCH = 22
 EQUAL_WIDTH = 350  # fits the side panel at its narrowest
 PLAIN = {
-    **{"responsive": True, "toolbar": None, "active_tools": [], "show_legend": False, "show_frame": False},
-    **{
-        "xlabel": "",
-        "ylabel": "",
-        "title": "",
-        "border": 2,
-        "fontsize": {"ticks": FONT_SIZE, "labels": FONT_SIZE},
-    },
+    "responsive": True,
+    "align": "center",
+    "border": 2,
+    "toolbar": None,
+    "active_tools": [],
+    "fontsize": {"ticks": FONT_SIZE, "labels": FONT_SIZE},
+    **dict.fromkeys(["show_legend", "show_frame"], False),
+    **dict.fromkeys(["xlabel", "ylabel", "title"], ""),
 }
 AXIS = {
-    **{"minor_tick_line_color": None, "major_tick_in": 0, "major_tick_out": 3},
-    **{"axis_label_standoff": 2, "axis_label_text_font_style": "normal"},
+    "minor_tick_line_color": None,
+    "major_tick_in": 0,
+    "major_tick_out": 3,
+    "axis_label_text_font_style": "normal",
 }
 _TEX_OPENING = re.compile(r"\$(?=\$)|\\(?=[(\[])")
 
@@ -49,15 +51,17 @@ class Chart(pn.viewable.Viewer):
         self._state, self._name, self._on_click = state, name, on_click
         self._pipe = hv.streams.Pipe()
         self._built_for: Any = None
-        self.layout = pn.pane.HoloViews(
+        self.pane = pn.pane.HoloViews(
             backend="bokeh",
             linked_axes=False,
             align="center",
             margin=0,
             styles={"cursor": "pointer"} if on_click else {},
         )
+        # Hide this: Panel 1.9.6 raises when a drawn HoloViews pane is hidden itself.
+        self.layout = pn.Column(self.pane, sizing_mode="stretch_width", margin=0)
 
-    def __panel__(self) -> pn.pane.HoloViews:
+    def __panel__(self) -> pn.Column:
         return self.layout
 
     def plot(
@@ -88,11 +92,11 @@ class Chart(pn.viewable.Viewer):
         chart = weakref.proxy(self)
         hooks = [lambda plot, element: chart._finish(plot.state)]
         element = element.opts(backend="bokeh", **PLAIN | options, height=height, hooks=hooks)
-        if (self._state.dark, shape) == self._built_for:
+        if self._pipe.subscribers and (self._state.dark, shape) == self._built_for:  # it is in a page
             self._pipe.send(element)
         else:
             self._built_for, self._pipe = (self._state.dark, shape), hv.streams.Pipe(data=element)
-            self.layout.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
+            self.pane.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
 
     def _finish(self, figure: Any) -> None:
         if figure.name != self._name:

@@ -25,7 +25,7 @@ class RankedFeatures(pn.viewable.Viewer):
         self._count = min(count, 6) if self._shape else count
         self._bars = Bars(state, name, lambda place: self._colour_by(self._listed[place]))
         self._picture = Chart(state, f"{name}-pixels", self._click_pixel)
-        self.layout = side_by_side(self._picture, self._bars) if self._shape else self._bars.layout
+        self.layout = side_by_side(self._picture.pane, self._bars) if self._shape else self._bars.layout
 
     def __panel__(self) -> pn.viewable.Viewable:
         return self.layout

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
+from bokeh.document import Document
 
 if TYPE_CHECKING:
     from flodr_core.data.project import Project
@@ -19,6 +20,7 @@ def warm(project: "Project") -> None:
     from dashboard.views.decoder import decoder_of
 
     image = hv.Image(np.eye(2))
-    hv.render(image * hv.operation.contours(image) * hv.Points([]), backend="bokeh")
+    # With a document of its own: the current one may be a live tab's, which this thread must not touch.
+    hv.renderer("bokeh").get_plot(image * hv.operation.contours(image) * hv.Points([]), doc=Document())
     all_rows(project)
     decoder_of(project).spanning  # noqa: B018 - a cached property

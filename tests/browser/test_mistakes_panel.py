@@ -4,24 +4,16 @@ from playwright.sync_api import expect
 from sklearn.metrics import log_loss
 
 from dashboard import theme
-from tests.browser.panels import Chart, choose, press, sees
+from tests.browser.panels import Chart, choose, planted_site, press, sees
 from tests.dashboard import planted
 from tests.dashboard.planted import PER_CLASS, SPECIES, TAKEN_FOR, WORST, WRONG
 
 
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    return planted.planted(tmp_path_factory)
-
-
-@pytest.fixture(scope="module")
-def address(serve, project):
-    return serve(project.path)
-
-
 @pytest.fixture
-def tab(open_tab, address):
+def tab(open_tab, serve, tmp_path_factory):
+    project, address = planted_site(serve, tmp_path_factory)
     tab = open_tab(address)
+    tab.project = project
     tab.open_panel("Mistakes")
     return tab
 
@@ -43,9 +35,9 @@ def test_classes_are_ranked_worst_first_and_loss_colours_the_map(tab):
     sees(tab, f"{WRONG} rows selected")
 
 
-def test_a_square_among_121_classes_selects_its_rows(tab, project):
+def test_a_square_among_121_classes_selects_its_rows(tab):
     press(tab, "Confusions")
-    true, taken = (project.predictions["species"][0].index(SPECIES[code]) for code in (WORST, TAKEN_FOR))
+    true, taken = (tab.project.predictions["species"][0].index(SPECIES[code]) for code in (WORST, TAKEN_FOR))
     diagram = Chart(tab, "hinton")
     assert len(diagram.names) == 121 and diagram.painted(theme.LIGHT["accent"]) > 100
     largest = tab.page.get_by_role("table", name="Largest confusions").locator("tbody tr")
@@ -99,8 +91,8 @@ def test_the_classifier_that_sees_the_input_finds_what_the_map_hides(open_tab, s
     assert blind.layers[0]["right"][0] == pytest.approx(np.log(2), abs=0.03)
 
 
-def test_a_further_label_is_computed_in_the_background_for_everyone(open_tab, address, project):
-    tab, other = open_tab(address), open_tab(address)
+def test_a_further_label_is_computed_in_the_background_for_everyone(tab, open_tab):
+    other = open_tab(tab.page.url.split("?")[0], storage_state=tab.context.storage_state())
     tab.page.get_by_role("button", name="Add a label").click()
     for label in "depth", "side":
         choose(tab, "Another label", label)
@@ -110,9 +102,9 @@ def test_a_further_label_is_computed_in_the_background_for_everyone(open_tab, ad
             tab.page.get_by_role("button", name="Cancel").click()
             expect(tab.page.get_by_role("progressbar", name="Hidden contrast")).to_have_count(0)
     other.zoom(6, 0)
-    assert project.labels == []  # the other tab was answered while the work went on
+    assert tab.project.labels == []  # the other tab was answered while the work went on
     expect(other.page.get_by_role("radio", name="Hidden contrast: side")).to_be_visible(timeout=300_000)
-    assert project.labels == ["side"]
+    assert tab.project.labels == ["side"]
     other.open_panel("Mistakes")
     choose(other, "Label", "side")
     assert sorted(Chart(other, "class-losses", lambda chart: len(chart.names) == 2).names) == [

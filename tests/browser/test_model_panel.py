@@ -5,33 +5,24 @@ import pytest
 from playwright.sync_api import expect
 
 from dashboard import theme
-from tests.browser.panels import Chart, choose, press, sees
-from tests.dashboard import planted
+from tests.browser.panels import Chart, choose, planted_site, press, sees
 from tests.dashboard.planted import ISLANDS, MISPLACED
 
 
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    return planted.planted(tmp_path_factory)
-
-
-@pytest.fixture(scope="module")
-def address(serve, project):
-    return serve(project.path)
-
-
 @pytest.fixture
-def tab(open_tab, address):
+def tab(open_tab, serve, tmp_path_factory):
+    project, address = planted_site(serve, tmp_path_factory)
     tab = open_tab(address)
+    tab.project = project
     tab.open_panel("Model")
     sees(tab, "Click a point on the map")
     tab.click(*ISLANDS[0])
     return tab
 
 
-def test_spaghetti_has_the_row_as_dots_among_decoded_curves(tab, project):
+def test_spaghetti_has_the_row_as_dots_among_decoded_curves(tab):
     chart = Chart(tab, "spaghetti")
-    np.testing.assert_allclose(chart.layers[3]["value"], project.X[MISPLACED], atol=1e-6)
+    np.testing.assert_allclose(chart.layers[3]["value"], tab.project.X[MISPLACED], atol=1e-6)
     far, _, own = (
         np.array(list(dict(enumerate(layer["ys"][0])).values()), float) for layer in chart.layers[:3]
     )
@@ -43,6 +34,7 @@ def test_spaghetti_has_the_row_as_dots_among_decoded_curves(tab, project):
 
 
 def test_the_loss_shows_where_a_row_could_have_gone(tab):
+    choose(tab, "Colour by", "island")
     press(tab, "Parameter space")
     sees(tab, "It could have gone elsewhere")
     _, contours, own, valleys, _ = Chart(tab, "landscape").layers
@@ -50,15 +42,19 @@ def test_the_loss_shows_where_a_row_could_have_gone(tab):
     np.testing.assert_allclose([valleys["x"][0], valleys["y"][0]], ISLANDS[1], atol=0.5)
     assert len(contours["xs"]) >= 5
     expect(tab.page.get_by_role("table", name="Valleys").locator("tbody tr").nth(1)).to_contain_text("east")
+    tab.page.get_by_role("table", name="Valleys").get_by_role("button", name="Path").first.click()
+    tab.open_panel("Inspector")
+    expect(tab.page.get_by_label("Decoded path")).to_be_visible()
+    tab.open_panel("Model")
     tab.click(8, 2)
     sees(tab, "It belongs where it is")
     Chart(tab, "landscape", lambda chart: abs(chart.layers[3]["x"][0] - 8) < 0.7)
 
 
-def test_the_surface_turns_and_the_row_is_at_its_known_distance(tab, project):
+def test_the_surface_turns_and_the_row_is_at_its_known_distance(tab):
     press(tab, "Data space")
     for axis, feature in zip("XYZ", (0, 1, 4), strict=True):
-        choose(tab, f"{axis} axis", project.features[feature])
+        choose(tab, f"{axis} axis", tab.project.features[feature])
     # The surface is flat in the last feature, and the row lies 3 above it.
     distance = tab.page.get_by_text("from the surface").locator("b")
     expect(distance).to_have_text(re.compile(r"^(2\.[6-9]|3\b)"))
