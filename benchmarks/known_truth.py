@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from scipy.stats import kstest
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.measure import report
 from flodr_core import FloDR
 from flodr_core.fields.atypicality import certify_atypicality
 from flodr_core.fields.grid import Grid
@@ -30,10 +31,6 @@ CONTRASTS = [
     ("heavy tails", {"classes": 10, "rare": True, "effect": "turning", "width": 50}),
     ("square", {"classes": 3, "effect": "product", "width": 30}),
 ]
-
-
-def report(*cells: object) -> None:
-    print(" | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), flush=True)
 
 
 def kept(X: np.ndarray, Y: np.ndarray, **options: object) -> FloDR:

@@ -27,9 +27,13 @@ def read_idx(file: Path, header_bytes: int) -> np.ndarray:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
+    images = read_idx(folder / "train-images-idx3-ubyte.gz", 16).reshape(-1, 28, 28)[:N_IMAGES]
     np.savez_compressed(
         Path(__file__).with_name("fashion.npz"),
-        X=read_idx(folder / "train-images-idx3-ubyte.gz", 16).reshape(-1, 28, 28)[:N_IMAGES],
+        X=images,
         garment=read_idx(folder / "train-labels-idx1-ubyte.gz", 8)[:N_IMAGES],
         garment_names=GARMENTS,
+        # The map shows this for shoes, which all face one way, and hides it for symmetric clothes.
+        brighter_side=(images[..., 14:].sum((1, 2)) > images[..., :14].sum((1, 2))).astype(np.uint8),
+        brighter_side_names=["left", "right"],
     )

@@ -10,7 +10,7 @@ from flodr_core.errors import InputError
 if TYPE_CHECKING:
     from flodr_core.data.project import Project
 
-LABEL = "garment"
+LABELS = ["garment", "brighter_side"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,4 +43,4 @@ def demo_project() -> "Project":
     except InputError:
         pass
     print(f"Fitting the demo. This happens once; it is kept in {path}", flush=True)
-    return Project.fit(path, data_file(), labels=[LABEL], force=True)
+    return Project.fit(path, data_file(), labels=LABELS, force=True)

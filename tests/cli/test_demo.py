@@ -9,17 +9,21 @@ from flodr_core.data.read import read_dataset
 
 
 def test_the_shipped_images_are_many_small_and_credited():
-    dataset = read_dataset(demo.data_file(), labels=[demo.LABEL])
+    dataset = read_dataset(demo.data_file(), labels=demo.LABELS)
     assert len(dataset.X) >= 15_000
     assert dataset.pixel_shape == (28, 28)
-    assert dataset.metadata[demo.LABEL][0] == "Ankle boot"
+    assert dataset.metadata.loc[0, demo.LABELS].tolist() == ["Ankle boot", "right"]
     assert sum(file.stat().st_size for file in demo.data_file().parent.glob("*.*")) <= 10_000_000
     assert "Zalando" in demo.data_file().with_name("LICENSE").read_text()
 
 
 def test_the_demo_is_fitted_once_mended_if_damaged_and_served(tmp_path, monkeypatch):
     with np.load(demo.data_file()) as images:
-        np.savez(tmp_path / "few.npz", X=images["X"][:60, ::4, ::4], garment=images["garment"][:60])
+        np.savez(
+            tmp_path / "few.npz",
+            X=images["X"][:60, ::4, ::4],
+            **{label: images[label][:60] for label in demo.LABELS},
+        )
     monkeypatch.setattr(demo, "data_file", lambda: tmp_path / "few.npz")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("HOME", str(tmp_path))
