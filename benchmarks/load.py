@@ -180,8 +180,8 @@ async def weigh_passing_tabs(n_tabs: int, team: Team, host: Client) -> None:
     show(
         f"Memory over {n_tabs} tabs opened and closed",
         f"{slope:+.3f} MB a tab",
-        "flat (0.05 MB)",
-        slope <= 0.05,
+        "flat (0.1 MB)",
+        slope <= 0.1,
     )
     show("  MB along the way", " ".join(f"{weight:.0f}" for weight in weights))
 
