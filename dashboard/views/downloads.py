@@ -14,7 +14,8 @@ from dashboard.views.widgets import STYLE
 from flodr_core.data import export
 from flodr_core.errors import InputError
 
-MAX_ROWS = 1_000_000  # a download is one message to the browser, held in memory at both ends
+MAX_VALUES = 20_000_000  # a download is one message to the browser, held in memory at both ends
+KEPT_MS = 5000
 
 
 class Download(pn.viewable.Viewer):
@@ -37,12 +38,17 @@ class Download(pn.viewable.Viewer):
     async def _content(self) -> io.BytesIO:
         content = io.BytesIO()
         await asyncio.to_thread(lambda: export.write_table(self._make(), content, self._format))
-        content.seek(0)
+        pn.state.add_periodic_callback(self._forget, KEPT_MS, count=1)
         return content
+
+    def _forget(self) -> None:
+        """Or the tab would hold the file for as long as it is open."""
+        self.layout.data = ""
 
 
 def selection_table(state: State) -> pd.DataFrame:
-    rows = selected_rows(state)
-    if len(rows) > MAX_ROWS:
-        raise InputError(f"Past {MAX_ROWS:,} rows, name the selection under Review and use flodr export.")
-    return export.table(state.project, rows, extra=selection_columns(state.project))
+    rows, named = selected_rows(state), selection_columns(state.project)
+    most = MAX_VALUES // export.table(state.project, rows[:1], extra=named).shape[1]
+    if len(rows) > most:
+        raise InputError(f"Past {most:,} rows, name the selection under Review and use flodr export.")
+    return export.table(state.project, rows, extra=named)

@@ -128,7 +128,7 @@ def test_the_table_sorts_missing_values_last_both_ways(state):
 
 def test_a_download_past_the_limit_is_refused(state, monkeypatch):
     state.select(np.arange(11))
-    monkeypatch.setattr(downloads, "MAX_ROWS", 10)
+    monkeypatch.setattr(downloads, "MAX_VALUES", 100)
     with pytest.raises(InputError, match="flodr export"):
         downloads.selection_table(state)
 
