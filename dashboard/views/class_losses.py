@@ -58,7 +58,7 @@ class ClassLosses(JudgedSection):
             [result.judged.classes[code] for code in order],
             loss,
             [colour["fail" if code == worst else "accent"] for code in order],
-            ["–" if np.isnan(share) else f"{share:.0%}" for share in found.improvement_share[order]],
+            ["–" if np.isnan(share) else f"{share:z.0%}" for share in found.improvement_share[order]],
             [
                 f"{counted(rows)}: loss {number(a)}, prior {number(b)}, improvement {number(c)} nats"
                 for rows, a, b, c in zip(found.support[order], loss, prior, gain, strict=True)

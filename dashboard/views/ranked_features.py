@@ -37,7 +37,7 @@ class RankedFeatures(pn.viewable.Viewer):
             [self._state.project.shown_features[j] for j in listed],
             scores[listed],
             [ramp[-5] if score > 0 else ramp[4] for score in scores[listed]],
-            [f"{score:+.2f}" for score in scores[listed]],
+            [f"{score:+z.2f}" for score in scores[listed]],
             [describe(j) for j in listed],
         )
         if self._shape:

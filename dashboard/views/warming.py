@@ -18,9 +18,11 @@ def warm(project: "Project") -> None:
 
     from dashboard.views.comparison import all_rows
     from dashboard.views.decoder import decoder_of
+    from dashboard.views.widgets import Text
 
     image = hv.Image(np.eye(2))
     # With a document of its own: the current one may be a live tab's, which this thread must not touch.
     hv.renderer("bokeh").get_plot(image * hv.operation.contours(image) * hv.Points([]), doc=Document())
+    Text().write("waiting")  # compiles the template
     all_rows(project)
     decoder_of(project).spanning  # noqa: B018 - a cached property
