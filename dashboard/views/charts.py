@@ -19,7 +19,7 @@ hv.renderer("bokeh")
 FONT_SIZE = "8.25pt"  # "11px" is Bokeh's default, which Panel's theme would replace
 BAR_PITCH = 22
 EQUAL_WIDTH = 350  # fits the side panel at its narrowest
-PLAIN = {
+PLAIN: dict[str, Any] = {
     "responsive": True,
     "align": "center",
     "border": 2,
