@@ -102,9 +102,9 @@ def contrast(runs: int) -> None:
 def power(runs: int) -> None:
     """Half of the map hides nothing. The other hides 0.2 nats (a mean of 0.1), or 0.1."""
     report("rows", "nats in the half", "runs", "something hidden", "passed", "passed by map")
-    for rows, nats in ((ROWS, 0.2), (ROWS, 0.1), (4 * ROWS, 0.1)):
+    for rows, nats, n_runs in ((ROWS, 0.2, runs // 5), (ROWS, 0.1, runs // 10), (4 * ROWS, 0.1, runs // 20)):
         found = []
-        for seed in range(runs // 5 if rows == ROWS else runs // 10):
+        for seed in range(n_runs):
             shape = make.SHAPES[seed % 5]
             X, Y, labels, _ = make.known_contrast(shape, rows, 200 + seed, nats=nats / 2, where="half")
             found.append(kept(X, Y, density=False).hidden_contrast(labels)[1])

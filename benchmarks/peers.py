@@ -30,7 +30,7 @@ Results = dict[str, dict[str, dict[str, float]]]
 
 def reference_seconds(X: np.ndarray) -> float:
     """Its whole fit takes hours on a CPU, so two short fits are extended in a straight line."""
-    steps = (2, 2 + max(2, 400_000 // len(X)))
+    steps = (1, 1 + max(2, 200_000 // len(X)))
     short, long = (timed(reference.FloDR(density=False, max_iter=n, verbose=False).fit, X)[0] for n in steps)
     return short + (long - short) * (REFERENCE_STEPS - steps[0]) / (steps[1] - steps[0])
 

@@ -13,6 +13,7 @@ from flodr_core.linalg import take_rows, weighted_rows
 from flodr_core.progress import Progress, silent, stage
 
 FLOORS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95)
+_NARROW = 2
 
 
 def fit_flow(X: Tensor, index: MapIndex, progress: Progress = silent) -> ConditionalFlow:
@@ -29,19 +30,23 @@ def fit_flow(X: Tensor, index: MapIndex, progress: Progress = silent) -> Conditi
         near, weights = kernels_at(index, index.Y[rows], rows)
         mean = weighted_rows(X, near, torch.tensordot(mean_mix, weights, 1))
         distances[rows] = torch.linalg.vector_norm(X[rows] - mean, dim=1).double()
-        seen.append((rows, near.int(), weights))
+        seen.append((rows, near.int(), weights.half()))  # small, and cheaper than a second search
     log_distances = distances.clamp_min(1e-6 * distances.median() + 1e-12).log()
 
     regions = Regions(index, region_size(len(X)))
     members = torch.cat([rows.int() for rows in regions.members()])
     averages = take_rows(log_distances, members).mean(1, keepdim=True)
     excess = log_distances - regions.blend(averages, index.Y)[:, 0]
-    local = (kernels * excess[neighbours]).sum(2)
+    # A row has shaped its nearest neighbours' distances, so narrow kernels would look better than they are.
+    local = (kernels[_NARROW:] * excess[neighbours]).sum(2)
     # The last choice is to predict no excess at all: where the spread is smooth, the region knows best.
     level_mix = _best_mixture(torch.cat([excess[trial] - local, excess[trial][None]]))[:-1]
+    level_mix = torch.nn.functional.pad(level_mix, (_NARROW, 0))
     unexplained = excess.clone()
     for rows, near, weights in seen:
-        unexplained[rows] -= (torch.tensordot(level_mix, weights, 1) * take_rows(excess, near)).sum(1)
+        unexplained[rows] -= (
+            torch.tensordot(level_mix.float(), weights.float(), 1) * take_rows(excess, near)
+        ).sum(1)
     knots = fit_knots(take_rows(unexplained, members)) + averages
 
     parameters = Parameters(mean_mix, level_mix, excess, knots, **vars(whitening), floor=excess.new_zeros(()))
