@@ -57,21 +57,27 @@ class Diagnostics(Decoder):
             fit.judged = fit.for_all_rows(np.stack([distance / predicted, score], axis=1))
         return fit.judged
 
-    def spread_calibration(self) -> Certificate:
+    def spread_calibration(self, groups: Any = None) -> Certificate:
         """Whether a spread fitted on half of the rows predicts the variance of the other half."""
-        return self._certificate("spread")
+        return self._certificate("spread", groups)
 
-    def atypicality_calibration(self) -> Certificate:
+    def atypicality_calibration(self, groups: Any = None) -> Certificate:
         """Whether held-out atypicality is uniform, overall and cell by cell."""
-        return self._certificate("atypicality")
+        return self._certificate("atypicality", groups)
 
-    def _certificate(self, field: str) -> Certificate:
-        fit, flow = self._fit, self._density
-        if fit.certificates is None:
-            groups = None if fit.groups is None else fit.groups[fit.copies.first]
-            with self._progress("Held-out tests") as progress:
-                fit.certificates = certify_density(flow.X, flow.index.Y, groups, fit.unit, fit.seed, progress)
-        return deepcopy(fit.certificates[field])
+    def _certificate(self, field: str, groups: Any) -> Certificate:
+        fit, flow, groups = self._fit, self._density, self._groups(groups)
+        groups = None if groups is None else groups[fit.copies.first]
+        key = b"" if groups is None else groups.tobytes()
+        if key not in fit.certificates:  # one refit serves both fields
+            with self._progress("Held-out tests") as bar:
+                fit.certificates = {
+                    key: certify_density(flow.X, flow.index.Y, groups, fit.unit, fit.seed, bar)
+                }
+        return deepcopy(fit.certificates[key][field])
+
+    def _groups(self, given: Any) -> np.ndarray | None:
+        return self._fit.groups if given is None else checks.groups(given, len(self._fit.X))
 
     def hidden_contrast(
         self, labels: Any, n_perm: int = 99, alpha: float = 0.01, groups: Any = None
@@ -94,7 +100,7 @@ class Diagnostics(Decoder):
                 return self.contrast(labels, n_perm, alpha, groups, bar)
         fit = self._fit
         codes, classes, note = encode(as_column(labels, len(fit.X), "labels"))
-        groups = fit.groups if groups is None else checks.groups(groups, len(fit.X))
+        groups = self._groups(groups)
         rows = self._one_copy_each(codes >= 0)
         found = hidden_contrast(
             fit.table,
@@ -129,7 +135,7 @@ class Diagnostics(Decoder):
         if self.density or labels is None:
             found["spread"] = (
                 self.conditional_spread(),
-                self.spread_calibration(),
+                self.spread_calibration(kw.get("groups")),
                 self.spread_units_,
                 "Conditional spread",
             )

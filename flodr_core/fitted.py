@@ -1,7 +1,7 @@
 """What a fit holds: the user's rows, their positions, and the parts that are built from them on demand."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -28,7 +28,8 @@ class Fitted:
     seed: int
     device: torch.device
     parameters: Parameters | None = None
-    certificates: dict[str, Certificate] | None = None
+    certificates: dict[bytes, dict[str, Certificate]] = field(default_factory=dict)
+    """Of the spread and the atypicality, under the groups that were last asked for."""
     judged: np.ndarray | None = None
     """Each row's distance from the mean at its position, and the normal score of that distance."""
 
@@ -86,7 +87,7 @@ class Fitted:
         cls, settings: dict[str, Any], arrays: Mapping[str, np.ndarray], device: torch.device
     ) -> "Fitted":
         def read(prefix: str, kind: type) -> list[np.ndarray]:
-            return [np.asarray(arrays[f"{prefix}_{field.name}"]) for field in fields(kind)]
+            return [np.asarray(arrays[f"{prefix}_{part.name}"]) for part in fields(kind)]
 
         copies, scaling = Copies(*read("copies", Copies)), Scaling(*read("scaling", Scaling))
         fitted = cls(

@@ -74,10 +74,14 @@ class Raster:
 
     @property
     def selected(self) -> Cloud | None:
-        rows, visible = self.state.selection, self.visible
+        inputs = (self.state.selection, self.state.second_selection, self.visible)
         return self._keep(
-            "selected", (rows, visible), lambda: visible.only(self.state.mask(rows)) if len(rows) else None
+            "selected", inputs, lambda: self.visible.only(self._lit()) if len(inputs[0]) else None
         )
+
+    def _lit(self) -> np.ndarray:
+        """The selection, and the rows that it is compared with."""
+        return self.state.mask(self.state.selection) | self.state.mask(self.state.second_selection)
 
     @property
     def atypical(self) -> Cloud:
@@ -130,7 +134,7 @@ class Raster:
         rows = cloud.rows[ranks.astype(np.intp)]
         levels = (1 + ranks * LEVELS // max(len(cloud), 1)).astype(np.uint8)
         if len(self.state.selection):
-            levels *= self.state.mask(self.state.selection)[rows]
+            levels *= self._lit()[rows]
         least = max(radius, float(np.clip(0.1 * np.sqrt(size[0] * size[1] / max(len(cells), 1)), 0.9, 2.4)))
         radii = [least, *np.linspace(least, 1.6 * least, LEVELS).tolist()]
         return Marks(box, grid, cells, rows, levels, [1.0] * (LEVELS + 1), radii)

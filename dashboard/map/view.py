@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 REDRAWN_BY = (
     *("viewport", "colour", "palette", "reverse", "colour_range", "names", "dark", "extra_columns"),
-    *("overlay", "paired", "opacity", "threshold", "show_anyway", "selection", "hidden", "kept"),
+    *("overlay", "paired", "opacity", "threshold", "show_anyway", "hidden", "kept"),
+    *("selection", "second_selection"),
 )
 REACH = 7  # pixels from the pointer within which a row is meant
 MAX_SIDE = 8192

@@ -78,7 +78,10 @@ def _store(path: Path, model: "FloDR", dataset: Dataset, force: bool) -> None:
         "atypicality": model.atypicality(n_samples=None),
         "atypicality_distance": model.atypicality_distance(),
     }
-    certificates = {"spread": model.spread_calibration(), "atypicality": model.atypicality_calibration()}
+    certificates = {
+        "spread": model.spread_calibration(dataset.groups),
+        "atypicality": model.atypicality_calibration(dataset.groups),
+    }
     contrasts = [
         pack_contrast(label, model.contrast(dataset.metadata[label], groups=dataset.groups))
         for label in dataset.labels

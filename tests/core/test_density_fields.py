@@ -156,3 +156,4 @@ def test_groups_stay_whole_and_expose_a_density_that_knows_only_its_own_groups(m
     assert (alone["passed"], whole["passed"]) == (True, False)
     assert "independent" in alone["notes"][0]
     assert "60 groups" in whole["notes"][0]
+    assert make().fit(X, layout=Y).spread_calibration(groups) == whole

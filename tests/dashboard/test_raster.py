@@ -94,6 +94,12 @@ def test_selected_rows_show_through_the_others_and_filtered_ones_are_gone(state)
     assert 3000 < marks.rows.max() < 4500
 
 
+def test_a_second_selection_stays_lit_beside_the_first(state):
+    state.param.update(selection=np.array([40]), second_selection=np.array([2000]))
+    marks = layers(state)[0].marks
+    assert set(marks.rows[marks.levels > 0]) == {40, 2000}
+
+
 def test_atypicality_is_drawn_row_by_row_with_the_strangest_uppermost(state):
     state.param.update(overlay=ATYPICALITY, show_anyway=True, threshold=0.98)
     marks, values = layers(state, (2000, 2000))[1].marks, state.project.atypicality
