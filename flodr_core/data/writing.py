@@ -59,6 +59,8 @@ def _check_writable(path: Path, folder: Path) -> None:
         raise InputError(f"Cannot write {path}: there is no folder {folder}.")
     with _naming_failures(path):
         tempfile.TemporaryFile(dir=folder).close()
+        with suppress(FileNotFoundError):
+            path.lstat()  # fails for a name that is too long
 
 
 @contextmanager

@@ -13,6 +13,7 @@ HIDDEN = 64
 MAX_INPUTS = 128
 MAX_CHECKS = 80
 HEDGE = 0.03
+STRONG_DIRECTIONS = 4
 RATE = 0.012
 DECAY_EPOCHS = 4
 """Weight decay forgets in this many passes over the rows, so it weakens as the rows grow."""
@@ -59,7 +60,11 @@ def _fade_weak_directions(weights: Tensor) -> None:
     """A label depends on few directions of a wide input. Shrinking the others keeps noise out."""
     if weights.shape[2]:
         squares, axes = torch.linalg.eigh(weights.double() @ weights.double().mT)
-        fade = (squares / squares[:, -1:]).clamp_min(0) ** 0.3
+        fade = (
+            (squares / squares[:, -min(STRONG_DIRECTIONS, weights.shape[2]), None].clamp_min(1e-30))
+            .clamp(0, 1)
+            .sqrt()
+        )
         weights.copy_(((axes * fade[:, None]) @ axes.mT).float() @ weights)
 
 

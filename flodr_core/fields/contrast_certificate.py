@@ -11,7 +11,7 @@ from flodr_core.fields.grid import CellPairs, Grid
 from flodr_core.fields.results import Certificate
 
 MIN_CELL_ROWS = 16
-MIN_GAP = 0.005
+MIN_GAP = 0.01
 """Two classifiers that know the same still differ by about this many nats, by the luck of their training."""
 
 

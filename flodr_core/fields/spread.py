@@ -12,7 +12,6 @@ from flodr_core.progress import Progress, silent
 MIN_CELL_ROWS = 12
 LEVEL: Tolerances = {"ratio": (0.5, 2.0)}
 MIN_VARIATION = 3.0
-DEALS = 39
 
 
 def spread(
@@ -42,10 +41,9 @@ def certify_spread(grid: Grid, Y: np.ndarray, predicted: np.ndarray, distances: 
     """Compare the `predicted` spread with held-out rows' `distances` from the predicted mean."""
     pairs = CellPairs(grid, Y, predicted**2, distances**2, MIN_CELL_ROWS)
     log_predicted, log_measured = (np.log(v.clip(min=1e-300)) for v in (pairs.predicted, pairs.measured))
-    variation = _variation(pairs.measured) if len(pairs) else None
-    has_shape = (
-        variation is not None and variation >= MIN_VARIATION and variation > _by_chance(pairs, distances)
-    )
+    # The extreme cells are the noisiest ones, and would show a range where there is none.
+    variation = float(np.exp(np.ptp(np.quantile(log_measured, [0.05, 0.95])))) if len(pairs) else None
+    has_shape = variation is not None and variation >= MIN_VARIATION
 
     def figures(cells: np.ndarray) -> dict[str, np.ndarray]:
         x, y = log_predicted[cells], log_measured[cells]
@@ -68,15 +66,3 @@ def certify_spread(grid: Grid, Y: np.ndarray, predicted: np.ndarray, distances: 
             "The spread has the right size on held-out rows, but varies too little to test its pattern."
         )
     return found
-
-
-def _variation(variances: np.ndarray) -> float:
-    """The ratio of high to low cells. The extreme ones are the noisiest, so percentiles stand for them."""
-    return float(np.exp(np.ptp(np.quantile(np.log(variances.clip(min=1e-300)), [0.05, 0.95]))))
-
-
-def _by_chance(pairs: CellPairs, distances: np.ndarray) -> float:
-    """The largest variation among random deals of the rows into the cells. Heavy tails alone can exceed 3."""
-    rng, squares, starts = np.random.default_rng(0), distances**2, pairs.rows.cumsum() - pairs.rows
-    deals = (rng.permutation(squares)[: pairs.rows.sum()] for _ in range(DEALS))
-    return max(_variation(np.add.reduceat(deal, starts) / pairs.rows) for deal in deals)

@@ -39,7 +39,7 @@ class MapIndex:
     ) -> Iterator[np.ndarray]:
         """The numbers of the positions `Y`, in batches that lie close together and so share neighbours."""
         order = self._tree.indices if Y is self.Y else KDTree(Y, leafsize=64, balanced_tree=False).indices
-        return (order[part] for part in chunks(len(Y), values_per_row, progress))
+        return (order[part].copy() for part in chunks(len(Y), values_per_row, progress))
 
     @cached_property
     def reach(self) -> Tensor:

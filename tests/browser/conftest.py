@@ -9,8 +9,9 @@ from tests.dashboard import projects
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Per module: Playwright keeps an event loop running, which would change what other tests see."""
     with chromium() as browser:
         yield browser
 

@@ -45,7 +45,7 @@ def test_sizes_either_side_of_a_threshold_give_like_quality(make, threshold):
 def test_the_mesh_gives_the_exact_repulsion(device, dims):
     Y = (6 * torch.randn(dims, 1500, generator=torch.Generator().manual_seed(0))).to(device)
     exact = Repulsion.exact(Y)
-    assert (Repulsion(cell=0.6).on_mesh(Y) - exact).norm() < 0.1 * exact.norm()
+    assert (Repulsion(cell=0.4).on_mesh(Y) - exact).norm() < 0.1 * exact.norm()
 
 
 @pytest.mark.parametrize("width", [40, 1000, 6151])
