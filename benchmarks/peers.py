@@ -22,7 +22,9 @@ from flodr_core import FloDR
 REFERENCE_STEPS = 6400
 LAYOUTS = {
     "FloDR Dashboard": lambda X: FloDR(density=False, verbose=False).fit_transform(X),
-    "UMAP": lambda X: umap.UMAP(init="pca").fit_transform(X),  # a seed would hold it to one thread
+    # A seed would hold UMAP to one thread. Its default is the older of its two algorithms.
+    "UMAP": lambda X: umap.UMAP(init="pca", compatibility_layout=True).fit_transform(X),
+    "UMAP, new layout": lambda X: umap.UMAP(init="pca", compatibility_layout=False).fit_transform(X),
     "openTSNE": lambda X: np.asarray(openTSNE.TSNE(n_jobs=-1, random_state=0).fit(X)),
 }
 Results = dict[str, dict[str, dict[str, float]]]
