@@ -101,16 +101,16 @@ def contrast(runs: int) -> None:
 
 def power(runs: int) -> None:
     """Half of the map hides nothing. The other hides 0.2 nats (a mean of 0.1), or 0.1."""
-    report("rows", "nats in the half", "runs", "something hidden", "passed", "passed by map")
-    for rows, nats, n_runs in ((ROWS, 0.2, runs // 5), (ROWS, 0.1, runs // 10), (4 * ROWS, 0.1, runs // 20)):
+    report("nats in the half", "runs", "something hidden", "passed", "passed by map")
+    for nats, n_runs in ((0.2, runs // 5), (0.1, runs // 20)):
         found = []
         for seed in range(n_runs):
             shape = make.SHAPES[seed % 5]
-            X, Y, labels, _ = make.known_contrast(shape, rows, 200 + seed, nats=nats / 2, where="half")
+            X, Y, labels, _ = make.known_contrast(shape, ROWS, 200 + seed, nats=nats / 2, where="half")
             found.append(kept(X, Y, density=False).hidden_contrast(labels)[1])
         passed = [bool(c["passed"]) for c in found]
         by_map = {shape: sum(passed[i::5]) for i, shape in enumerate(make.SHAPES)}
-        report(rows, nats, len(found), sum(c["p_level"] <= 0.01 for c in found), sum(passed), by_map)
+        report(nats, len(found), sum(c["p_level"] <= 0.01 for c in found), sum(passed), by_map)
 
 
 def false_passes(name: str, certificates: list[dict]) -> None:

@@ -56,10 +56,10 @@ def plot(results: Results, path: Path) -> None:
     for ax, (name, found) in zip(axes, results.items(), strict=True):
         longest = max(scores["seconds"] for scores in found.values())
         for method, scores in found.items():
-            at = scores["CPD"], scores["recall@15"]
-            ax.scatter(*at, s=700 * scores["seconds"] / longest, alpha=0.8)
-            label = f"{method}\n{scores['seconds']:.{int(scores['seconds'] < 10)}f} s"
-            ax.annotate(label, at, xytext=(0, -16), textcoords="offset points", ha="center", va="top", size=9)
+            label = f"{method}: {scores['seconds']:.{int(scores['seconds'] < 10)}f} s"
+            ax.scatter(scores["CPD"], scores["recall@15"], s=700 * scores["seconds"] / longest, label=label)
+        for handle in ax.legend(loc="lower right", frameon=False, fontsize=9).legend_handles:
+            handle.set_sizes([30])
         ax.set(title=name, xlabel="CPD", xlim=(-0.05, 0.95), ylim=(0, 0.5))
         ax.spines[["top", "right"]].set_visible(False)
     axes[0].set_ylabel("recall@15")
@@ -71,6 +71,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sports", type=Path)
     parser.add_argument("--plot", type=Path)
+    parser.add_argument(
+        "--reference", nargs="*", default=["Fashion-10k"], metavar="SET", help="larger sets take long"
+    )
     args = parser.parse_args()
     X, subject = sports(args.sports)
     sets = {"Fashion-10k": fashion(10_000)[0], "Fashion-70k": fashion(70_000)[0], "Sports-250k": X}
@@ -86,8 +89,8 @@ def main() -> None:
         report("flodr fit", seconds, "s", gigabytes, "GB", ratio, "of openTSNE's layout")
         subprocess.run([sys.executable, "-m", "benchmarks.viewport", project], check=True)
 
-    for name, X in sets.items():
-        report(name, "reference FloDR, extrapolated", reference_seconds(X) / 3600, "hours")
+    for name in args.reference:
+        report(name, "reference FloDR, extrapolated", reference_seconds(sets[name]) / 3600, "hours")
 
 
 if __name__ == "__main__":

@@ -42,7 +42,10 @@ def main() -> None:
         page.get_by_role("button", name="Style").click()
         page.get_by_label("Names on the map").click()
         page.keyboard.press("Escape")
-        tab.click(*densest(project, "Ankle boot"))
+        x, y = densest(project, "Ankle boot")
+        tab.click(
+            x + 0.3 * project.embedding[:, 0].std(), y + 0.4 * project.embedding[:, 1].std()
+        )  # off its name
         page.get_by_role("button", name="Draw again").wait_for()
         save(tab, args.output / "screenshot.png")
 

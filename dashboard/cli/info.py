@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from flodr_core.data.wording import aligned_lines, listed, verdict
+from flodr_core.data.wording import aligned_lines, listed, percent, verdict
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +51,9 @@ def badges(certificates: Mapping[str, Any]) -> str:
     }
     lines = []
     for title, certificate in titled.items():
-        details = [] if certificate["confidence"] is None else [f"confidence {certificate['confidence']:.0%}"]
+        details = (
+            [] if certificate["confidence"] is None else [f"confidence {percent(certificate['confidence'])}"]
+        )
         if certificate["certifies"] == "magnitude-only":
             details.insert(0, "magnitude only")
         lines.append(

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from flodr_core.data.wording import percent
+
 VERDICTS = {True: ("Pass", "✓", "pass"), False: ("Fail", "✕", "fail"), None: ("Undecided", "?", "undecided")}
 # A contrast that fails can mean two things that a reader must not confuse.
 FINDINGS = {
@@ -28,8 +30,7 @@ def badge(certificate: Mapping[str, Any]) -> Badge:
     if certificate["certifies"] == "magnitude-only":
         details.append("magnitude only")
     if (confidence := certificate.get("confidence")) is not None:
-        # Rounded down, so that only certainty reads 100%.
-        share = f"{int(round(100 * confidence, 6))}%"
+        share = percent(confidence)
         details.append(f"confidence {share}" if certificate["passed"] else f"confidence in a pass {share}")
     if certificate.get("finding") in FINDINGS:
         details.append(FINDINGS[certificate["finding"]])

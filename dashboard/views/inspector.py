@@ -104,7 +104,8 @@ class Inspector(View):
     def _table(self, rows: list[int]) -> dict[str, Any]:
         state, project = self._state, self._state.project
         keys = list(field_titles(project))
-        contrast = [state.overlay] if state.overlay in keys[2:] else keys[2:3]
+        passed_first = sorted(keys[2:], key=lambda key: not state.column(key).readable)
+        contrast = [state.overlay] if state.overlay in keys[2:] else passed_first[:1]
         fields = [state.column(key) for key in keys[:2] + contrast]
         described = [state.colour] if state.colour else []
         described += [key for key in list(metadata_titles(project))[:3] if key != state.colour]

@@ -34,3 +34,8 @@ def find(name: str, names: Iterable[str], what: str = "column") -> int:
 
 def verdict(certificate: Mapping[str, Any]) -> str:
     return {True: "pass", False: "fail", None: "undecided"}[certificate["passed"]]
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that only certainty reads 100%."""
+    return f"{int(round(100 * share, 6))}%"
