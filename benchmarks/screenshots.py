@@ -43,9 +43,8 @@ def main() -> None:
         page.get_by_label("Names on the map").click()
         page.keyboard.press("Escape")
         x, y = densest(project, "Ankle boot")
-        tab.click(
-            x + 0.3 * project.embedding[:, 0].std(), y + 0.4 * project.embedding[:, 1].std()
-        )  # off its name
+        step = 0.35 * float(project.embedding.std())
+        tab.click(x + step, y + step)  # clear of the category's name
         page.get_by_role("button", name="Draw again").wait_for()
         save(tab, args.output / "screenshot.png")
 
